@@ -1,0 +1,33 @@
+"""How every kernel is compiled."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered so that they vectorise. NaN and infinity keep their meaning, which full fastmath drops.
+_REORDER_SUMS = {"reassoc", "contract", "nsz"}
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    # Serial and without the GIL, under our own pool: Numba's parallel=True dies after a fork.
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    with suppress(RuntimeError):  # Nowhere to write the cache: compile once in each process.
+        dispatcher.enable_caching()
+    return cast(Function, dispatcher)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a loop, keeping the order of its arithmetic.
+
+    A kernel calls only kernels of its own file: the disk cache does not notice a change in another.
+    """
+    return _compile(function, fastmath=False)
+
+
+def summing_kernel(function: Function) -> Function:
+    """Compile a loop whose sums may be taken in any order."""
+    return _compile(function, fastmath=_REORDER_SUMS)
