@@ -1,0 +1,1 @@
+"""The most probable value: counted, or the peak of a density."""
