@@ -1,0 +1,5 @@
+"""``python -m bayesaction``."""
+
+from bayesaction.cli import main
+
+main(prog_name="bayesaction")

@@ -1,0 +1,5 @@
+"""The ``bayesaction`` command."""
+
+from bayesaction.cli.app import main
+
+__all__ = ["main"]
