@@ -8,6 +8,10 @@ from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bayesaction.arrays import Array
 
 _PACKAGE_FOLDER = str(Path(__file__).parent)
 
@@ -45,6 +49,12 @@ class CellError(InputError):
 
     def __str__(self) -> str:
         return str(self.named(f"cell {self.cell}"))
+
+
+def refuse_where(faulty: "Array", message: str) -> None:
+    """Raise for the first faulty cell. `faulty` has the cells first, and the message holds ``{cell}``."""
+    if faulty.any():
+        raise CellError(message, faulty.nonzero()[0][0])
 
 
 def warn_unreliable(message: str) -> None:

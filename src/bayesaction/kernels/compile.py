@@ -23,7 +23,7 @@ def _compile(function: Function, **options: Any) -> Function:
 def kernel(function: Function) -> Function:
     """Compile a loop, keeping the order of its arithmetic.
 
-    A kernel calls only kernels of its own file: the disk cache does not notice a change in another.
+    The disk cache does not notice a change in another file, so kernels that call each other share one.
     """
     return _compile(function, fastmath=False)
 

@@ -1,0 +1,65 @@
+"""Mean and variance in one pass over the draws, where they lie.
+
+Sums are taken about a typical draw and in float64. Raw sums of squares cancel at a large offset, and a
+float32 running sum drifts.
+"""
+
+import numpy as np
+
+from bayesaction.arrays import Array, Floats
+from bayesaction.kernels.compile import summing_kernel
+from bayesaction.kernels.weights import weight_at, weights_of
+
+# A shift this many variances from the mean costs three digits; the cell is then summed again about its mean.
+_FAR = 1e3
+_WIDE = 8
+
+
+@summing_kernel
+def moments(block: Array, weights: Floats | None, totals: Floats) -> Floats:
+    """Rows of means and variances for a (draws, cells) block of any layout. Bad draws give NaN."""
+    draws, cells = block.shape
+    shift = np.empty(cells)
+    for cell in range(cells):
+        one, two, three = block[0, cell], block[draws // 2, cell], block[draws - 1, cell]
+        shift[cell] = max(min(one, two), min(max(one, two), three))
+
+    across = cells >= _WIDE and block.strides[1] == block.itemsize and len(totals) == 1
+    result = np.zeros((2, cells))
+    if across:
+        _sum_across_cells(block, weights_of(weights, 0), shift, result[0], result[1])
+    for cell in range(cells):
+        mean, variance = shift[cell], 0.0
+        total = totals[min(cell, len(totals) - 1)]
+        for attempt in range(3):
+            if across and attempt == 0:
+                first, second = result[0, cell], result[1, cell]
+            else:
+                first, second = _sum_along_draws(block[:, cell], weights_of(weights, cell), mean)
+            offset = first / total
+            mean, variance = mean + offset, second / total - offset * offset
+            if offset * offset <= _FAR * variance:
+                break
+        result[0, cell], result[1, cell] = mean, 0.0 if variance < 0 else variance
+    return result
+
+
+@summing_kernel
+def _sum_across_cells(block: Array, weights: Floats | None, shift: Floats, first: Floats, second: Floats) -> None:
+    for draw in range(len(block)):
+        row = np.ascontiguousarray(block[draw])  # No copy: this only tells the compiler that it may vectorise.
+        weight = weight_at(weights, draw)
+        for cell in range(len(row)):
+            deviation = row[cell] - shift[cell]
+            first[cell] += weight * deviation
+            second[cell] += weight * deviation * deviation
+
+
+@summing_kernel
+def _sum_along_draws(values: Array, weights: Floats | None, shift: float) -> tuple[float, float]:
+    first = second = 0.0
+    for draw in range(len(values)):
+        deviation = values[draw] - shift
+        first += weight_at(weights, draw) * deviation
+        second += weight_at(weights, draw) * deviation * deviation
+    return first, second

@@ -1,0 +1,1 @@
+"""Posteriors. Each answers the same few queries, for a flat list of cells."""

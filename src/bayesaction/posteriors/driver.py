@@ -1,0 +1,70 @@
+"""The tile driver: runs a function over cache-sized groups of cells, on the thread pool."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from bayesaction.errors import CellError
+from bayesaction.kernels.threads import map_threads
+from bayesaction.posteriors.base import Posterior
+
+Result = TypeVar("Result")
+
+
+def map_tiles(
+    function: Callable[..., Result], posterior: Posterior, *per_cell: Any, width: int | None = None
+) -> Result:
+    """Call function(tile, *per_cell) for each tile of cells, and join the results.
+
+    A tile is a posterior of the same class, small enough that many queries on it stay in cache.
+    """
+    width = width or posterior.cells_per_tile()
+    if posterior.cells <= width:
+        return function(posterior, *per_cell)
+
+    def run(start: int) -> Result:
+        cells = slice(start, start + width)
+        try:
+            return function(posterior.take_cells(cells), *(take_cells(each, cells) for each in per_cell))
+        except CellError as error:
+            error.cell += start
+            raise
+
+    starts = range(0, posterior.cells, width)
+    sizes = [min(width, posterior.cells - start) for start in starts]
+    joined: Result = _join(map_threads(run, starts), sizes)
+    return joined
+
+
+def take_cells(value: Any, cells: slice) -> Any:
+    """These cells' share of a value. Numbers, and arrays with a first axis of one, serve all cells."""
+    if isinstance(value, np.ndarray):
+        return value[cells] if value.ndim and len(value) > 1 else value
+    if isinstance(value, dict):
+        return {key: take_cells(each, cells) for key, each in value.items()}
+    return value.take_cells(cells) if hasattr(value, "take_cells") else value
+
+
+def _join(parts: Sequence[Any], sizes: Sequence[int]) -> Any:
+    """Join arrays along the cells, through tuples, dicts and dataclasses. An absent array becomes blanks."""
+    first = next((part for part in parts if part is not None), None)
+    if isinstance(first, np.ndarray):
+        blank = None if first.dtype == object else False if first.dtype == bool else np.nan
+        return np.concatenate(
+            [
+                np.full((size, *first.shape[1:]), blank) if part is None else part
+                for part, size in zip(parts, sizes, strict=True)
+            ]
+        )
+    if isinstance(first, tuple):
+        columns = [_join([part and part[index] for part in parts], sizes) for index in range(len(first))]
+        return type(first)(*columns) if hasattr(first, "_fields") else tuple(columns)
+    if isinstance(first, dict):
+        keys = dict.fromkeys(key for part in parts for key in part or ())
+        return {key: _join([(part or {}).get(key) for part in parts], sizes) for key in keys}
+    if dataclasses.is_dataclass(first) and not isinstance(first, type):
+        names = [field.name for field in dataclasses.fields(first)]
+        return type(first)(**{name: _join([getattr(part, name) for part in parts], sizes) for name in names})
+    return first
