@@ -1,0 +1,1 @@
+"""Action spaces: the actions that can really be taken."""

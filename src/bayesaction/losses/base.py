@@ -1,0 +1,172 @@
+"""What every loss is: a formula, and whatever else it knows that spares a solver some work."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from dataclasses import fields, is_dataclass
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from bayesaction.arrays import Array, Floats, Mask
+from bayesaction.errors import CellError
+from bayesaction.losses.optimum import Optimum
+from bayesaction.losses.parameters import Range, checked_parameter
+from bayesaction.posteriors.base import PerCell, Posterior
+from bayesaction.posteriors.driver import take_cells
+from bayesaction.posteriors.points import Points
+
+Align = Callable[[Any, str], Array]
+"""Takes a parameter, labelled or not, and its name; gives one value (0-d), or one for each cell (1-d)."""
+
+
+def signed_error(theta: Any, action: Any) -> Array:
+    """action - θ in double precision, where small or unsigned integers cannot wrap around."""
+    complex_valued = np.iscomplexobj(theta) or np.iscomplexobj(action)
+    error: Array = np.subtract(action, theta, dtype=np.complex128 if complex_valued else np.float64)
+    return error
+
+
+class SlopeNoise(NamedTuple):
+    """The Monte Carlo error of the mean slope at the optimum, and the slope's variance over the draws."""
+
+    mcse: Floats
+    variance: Floats
+
+
+class Loss(ABC):
+    """A frozen dataclass, called as ``loss(theta, action)``. Only the formula is required.
+
+    Solvers pass θ as (points, cells, *event) and the action as (cells, ...), and expect (points, cells).
+    """
+
+    parameters: ClassVar[Mapping[str, Range]] = {}
+    """The fields that may differ by cell, and the values that each may take."""
+    event_ndim: ClassVar[int] = 0
+    """1 where θ is a vector, on the last axis."""
+    takes_labels: ClassVar[bool] = False
+    takes_complex: ClassVar[bool] = False
+
+    @abstractmethod
+    def __call__(self, theta: Any, action: Any) -> Array: ...
+
+    # Setting up
+
+    def __post_init__(self) -> None:
+        for name, allowed in self.parameters.items():
+            value = checked_parameter(getattr(self, name), allowed, f"{type(self).__name__}'s {name}")
+            object.__setattr__(self, name, value)
+
+    def event_ndim_for(self, values: Array, declared: bool) -> int:
+        """`event_ndim` for these (chain, draw, ...) values. `declared` is false for a bare array."""
+        return self.event_ndim
+
+    def bind(self, posterior: Posterior, align: Align) -> "Loss":
+        """This loss made ready for one posterior: its kind checked, and its parameters lined up by cell."""
+        if posterior.categories is not None and not self.takes_labels:
+            raise CellError(
+                f"{self} needs numbers, but {{cell}} holds labels such as {str(posterior.categories[0])!r}. "
+                "Use zero_one for labels, or choose other variables with var= (--var).",
+                0,
+            )
+        if posterior.dtype.kind == "c" and not self.takes_complex:
+            raise CellError(
+                f"{self} needs real numbers, but {{cell}} is complex. "
+                "Use squared loss, or decide the real and imaginary parts apart.",
+                0,
+            )
+        varying = {name: getattr(self, name) for name in self.parameters}
+        aligned = {
+            name: align(value, f"{type(self).__name__}'s {name}").astype(np.float64)
+            for name, value in varying.items()
+            if not isinstance(value, float)
+        }
+        return self.changed(**aligned)
+
+    def take_cells(self, cells: slice) -> Self:
+        return self.changed(**{name: take_cells(getattr(self, name), cells) for name in self.parameters})
+
+    def changed(self, **values: Any) -> Self:
+        """A copy with other values in some fields, which are not checked again."""
+        if not values:
+            return self
+        other = copy(self)
+        other.__dict__.update(values)
+        return other
+
+    # Solving
+
+    @property
+    def convex(self) -> bool:
+        """Whether the loss is convex in the action."""
+        return False
+
+    def optimum(self, posterior: Posterior) -> Optimum | None:
+        """The best of all actions, if the loss knows a direct way to it."""
+        return None
+
+    def kinks(self, action: Array) -> Sequence[PerCell]:
+        """The values of θ at which the loss bends or jumps, so that quadrature can split there."""
+        return (action,) if not self.event_ndim and np.ndim(action) == 1 else ()
+
+    def risk(self, posterior: Posterior, action: Array) -> Floats:
+        return posterior.expect(self, action, kinks=self.kinks(action))
+
+    def regret(self, posterior: Posterior, action: Array, optimum: Optimum) -> Floats:
+        # Both risks by one route, so that the optimum's own regret is exactly 0.
+        return self.risk(posterior, action) - self.risk(posterior, optimum.action)
+
+    # Monte Carlo error. These are called on one tile of draws at a time.
+
+    def terms(self, points: Points, action: Array) -> Array:
+        """Each draw's contribution to the risk, shaped (draws, cells): their mean is the risk."""
+        return self(points.tile.theta, action)
+
+    def slope(self, theta: Array, action: Array) -> Array | None:
+        """The derivative in a scalar action; at a kink, the mean of both sides."""
+        return None
+
+    def rivals(self, points: Points, optimum: Optimum) -> Array | None:
+        """For a discrete action, the next best ones, best first: (cells, rivals, ...). NaN marks none."""
+        return None
+
+    def action_mcse(self, points: Points, optimum: Optimum, noise: SlopeNoise | None) -> Floats | None:
+        """The action's Monte Carlo error, if the loss has a way of its own. NaN leaves a cell to the core."""
+        return None
+
+    def doubts(self, points: Points, optimum: Optimum, noise: SlopeNoise | None) -> dict[str, Mask]:
+        """Reasons of its own to distrust the draws: a short phrase, and the cells that it applies to."""
+        return {}
+
+    @property
+    def convergence_rate(self) -> float:
+        """The action's error falls as draws to the power of minus this."""
+        return 0.5
+
+    # Naming the results
+
+    @property
+    def has_numeric_action(self) -> bool:
+        """False where the difference of two actions means nothing, as between cluster labels."""
+        return True
+
+    def action_labels(self, posterior: Posterior) -> Array | None:
+        """Where an action is a position in a list, that list."""
+        return None
+
+    def action_axis(self, posterior: Posterior) -> tuple[str, Array | None] | None:
+        """The name and labels of a vector action's axis, unless it is θ's own."""
+        return None
+
+    def details(self) -> Mapping[str, Callable[[Posterior, Optimum], Array]]:
+        """Further results, computed when a user asks the decision for an attribute of that name."""
+        return {}
+
+    def __str__(self) -> str:
+        values = [getattr(self, each.name) for each in fields(self) if each.repr] if is_dataclass(self) else []
+        shown = [
+            f"{value:g}" if isinstance(value, float) else str(value) if np.isscalar(value) else "..."
+            for value in values
+            if value is not None
+        ]
+        return f"{type(self).__name__}({', '.join(shown)})"

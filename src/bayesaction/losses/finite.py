@@ -1,0 +1,36 @@
+"""Losses whose action is one of a few choices."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from bayesaction.arrays import Array, Floats
+from bayesaction.losses.base import Loss
+from bayesaction.losses.optimum import Optimum, nearest_rivals
+from bayesaction.posteriors.base import Posterior
+from bayesaction.posteriors.driver import map_tiles
+from bayesaction.posteriors.points import Points
+
+
+class FiniteLoss(Loss):
+    """The action is a position among the choices, and the solver compares them all."""
+
+    @abstractmethod
+    def choice_count(self, posterior: Posterior) -> int: ...
+
+    def risks(self, posterior: Posterior) -> Floats:
+        """The risk of every choice, shaped (cells, choices). Override it to get them all in one pass."""
+        choices = range(self.choice_count(posterior))
+        return np.stack([self.risk(posterior, np.full(posterior.cells, each)) for each in choices], axis=1)
+
+    def optimum_of_tile(self, posterior: Posterior) -> Optimum:
+        return Optimum.cheapest(self.risks(posterior))
+
+    def optimum(self, posterior: Posterior) -> Optimum:
+        return map_tiles(lambda tile, loss: loss.optimum_of_tile(tile), posterior, self)
+
+    def rivals(self, points: Points, optimum: Optimum) -> Array | None:
+        return nearest_rivals(self.risks(points), optimum.action)
+
+    def kinks(self, action: Array) -> tuple[Floats, ...]:
+        return ()
