@@ -1,0 +1,1 @@
+"""Monte Carlo error: how far finitely many draws can be trusted."""
