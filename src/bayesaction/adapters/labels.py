@@ -28,6 +28,8 @@ class Labels:
     coords: Mapping[str, Array] = field(default_factory=dict)
     origin: int = 0
     elements: Sequence[str] | None = None
+    other_coords: Mapping[str, tuple[tuple[str, ...], Array]] = field(default_factory=dict)
+    """Coordinates that index nothing, such as a station's latitude, each with its dimensions."""
 
     @classmethod
     def of_columns(cls, columns: Sequence[object], name: str = "") -> Self:
@@ -79,7 +81,17 @@ class Labels:
             dims=dims,
             coords={dim: self.coords[dim] for dim in dims if dim in self.coords},
             elements=None,
+            other_coords={name: each for name, each in self.other_coords.items() if set(each[0]) <= set(dims)},
         )
+
+    def with_axis(self, dim: str, size: int, ticks: Array | None) -> Self:
+        """These labels with one more axis at the end."""
+        if self.shape and not self.dims:
+            return replace(self, shape=(*self.shape, size), elements=None)
+        while dim in self.dims:
+            dim += "_"
+        coords = self.coords if ticks is None else {**self.coords, dim: ticks}
+        return replace(self, shape=(*self.shape, size), dims=(*self.dims, dim), coords=coords, elements=None)
 
 
 def _text(tick: object) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesaction.adapters.labels import Labels
-from bayesaction.arrays import Array
+from bayesaction.arrays import Array, Indices
 from bayesaction.errors import InputError, listing, suggestion
 
 Style = Literal["array", "dict", "xarray", "pandas", "polars"]
@@ -63,6 +63,10 @@ class Samples:
 
     variables: tuple[Variable, ...]
     style: Style = "dict"
+    bare: bool = False
+    """The source was one array, so its result needs no container."""
+    source_rows: Indices | None = None
+    """The row of a table that each draw came from, if they had to be sorted into chains."""
 
     def names(self, group: str | None = None) -> list[str]:
         """What `var` may name: each array, and each column of a table."""

@@ -35,7 +35,7 @@ def samples_from_table(blocks: Sequence[tuple[Sequence[object], Array]], style: 
         for column, name in enumerate(block_names)
         if _role(name) == "reserved"
     }
-    rows, chain_lengths = _chain_order(reserved)
+    rows, chain_lengths = chain_order(reserved)
     log_weights = reserved.get(LOG_WEIGHT_COLUMN)
 
     variables = []
@@ -54,7 +54,7 @@ def samples_from_table(blocks: Sequence[tuple[Sequence[object], Array]], style: 
                     )
                 )
             start += len(columns)
-    return Samples(tuple(variables), style)
+    return Samples(tuple(variables), style, source_rows=None if isinstance(rows, slice) else rows)
 
 
 def _role(column: object) -> str:
@@ -64,7 +64,7 @@ def _role(column: object) -> str:
     return "sampler" if name.endswith("__") else "model"
 
 
-def _chain_order(reserved: dict[str, Array]) -> tuple[Indices | slice, tuple[int, ...] | None]:
+def chain_order(reserved: dict[str, Array]) -> tuple[Indices | slice, tuple[int, ...] | None]:
     """The rows sorted by chain and then by draw, and the length of each chain."""
     chain = next((reserved[name] for name in CHAIN_COLUMNS if name in reserved), None)
     draw = next((reserved[name] for name in ORDER_COLUMNS if name in reserved), None)

@@ -1,0 +1,69 @@
+"""Puts labels back on results, in the kind of container that the draws came in."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bayesaction.adapters.labels import COLUMN_DIM, Labels
+from bayesaction.adapters.samples import Style
+from bayesaction.arrays import Array
+from bayesaction.errors import import_extra
+
+Labelled = tuple[Labels, Array]
+
+
+def relabel(results: Sequence[Labelled], style: Style, bare: bool) -> Any:
+    """Each array has the cells on its first axis. With `bare` there is one, which needs no container."""
+    results = [(labels, values.reshape(labels.shape).copy()) for labels, values in results]
+    labels, values = results[0]
+    if style == "xarray":
+        arrays = {labels.name: _data_array(labels, values) for labels, values in results}
+        return arrays[labels.name] if bare else _xarray().Dataset(arrays)
+    if bare and (style in ("array", "dict") or not labels.dims):
+        return values[()]
+    if style == "pandas":
+        return _pandas(results)
+    columns = dict(entry for each in results for entry in _entries(*each, spread=style == "polars"))
+    if style == "polars":
+        import polars
+
+        return polars.DataFrame({str(name): _polars_column(each) for name, each in columns.items()}, strict=False)
+    return columns
+
+
+def _xarray() -> Any:
+    return import_extra("xarray", "xarray", "Labelling these results")
+
+
+def _data_array(labels: Labels, values: Array) -> Any:
+    coords = {**labels.other_coords, **{dim: (dim, ticks) for dim, ticks in labels.coords.items()}}
+    dims = labels.dims or [f"{labels.name}_dim_{axis}" for axis in range(values.ndim)]
+    return _xarray().DataArray(values, dims=dims, coords=coords, name=labels.name)
+
+
+def _entries(labels: Labels, values: Array, spread: bool) -> list[tuple[Any, Any]]:
+    """A table's columns each get an entry; an array gets one."""
+    if labels.dims[:1] == (COLUMN_DIM,) and (spread or not labels.name):
+        return list(zip(labels.ticks(0), values, strict=True))
+    return [(labels.name, values[()])]
+
+
+def _polars_column(value: Any) -> list[Any]:
+    return (
+        value.tolist() if isinstance(value, np.ndarray) else [value.item() if isinstance(value, np.generic) else value]
+    )
+
+
+def _pandas(results: Sequence[Labelled]) -> Any:
+    import pandas
+
+    pieces = []
+    for labels, values in results:
+        if not labels.shape:
+            pieces.append(pandas.Series(values.reshape(1), index=[labels.name]))
+        elif values.ndim == 1:
+            pieces.append(pandas.Series(values, index=labels.ticks(0).tolist()))
+        else:
+            pieces.append(pandas.DataFrame(values, index=labels.ticks(0).tolist(), columns=labels.ticks(1).tolist()))
+    return pandas.concat(pieces) if len(pieces) > 1 else pieces[0]

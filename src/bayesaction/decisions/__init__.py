@@ -1,0 +1,1 @@
+"""The main job: `decide`, and the `Decision` that it returns."""

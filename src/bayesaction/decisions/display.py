@@ -1,0 +1,112 @@
+"""A decision as a table."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from bayesaction.arrays import Array
+from bayesaction.decisions.digits import printable, spell, with_error
+from bayesaction.decisions.solved import Solved, Span
+from bayesaction.errors import InputError, import_extra
+
+_MOST_ROWS = 20
+
+
+def columns(parts: Sequence[Solved], cells: Sequence[Sequence[int]] | None = None) -> dict[str, Array]:
+    """One entry for each cell, or for each of these cells of each part. A vector is one object.
+
+    Always name, action, risk, action_mcse and risk_mcse; then whatever else applies to some cell.
+    """
+    tables = [_columns_of(part, None if cells is None else cells[index]) for index, part in enumerate(parts)]
+    joined = {}
+    for name in dict.fromkeys(name for table in tables for name in table):
+        pieces = [table.get(name, np.full(len(table["name"]), None)) for table in tables]
+        alike = len({piece.dtype for piece in pieces}) == 1
+        joined[name] = np.concatenate(pieces, dtype=None if alike else object)
+    return joined
+
+
+def _columns_of(part: Solved, cells: Sequence[int] | None) -> dict[str, Array]:
+    optimum, errors, labels = part.optimum, part.errors, part.prepared.cells
+    rows = slice(None) if cells is None else np.asarray(cells, np.intp)
+    names = labels.element_names() if cells is None else [labels.element_name(cell) for cell in cells]
+    table = {
+        "action": part.decoded(optimum.action[rows]),
+        "risk": optimum.risk[rows],
+        "action_mcse": errors.action_mcse[rows],
+        "risk_mcse": errors.risk_mcse[rows],
+    }
+    if errors.contest is not None:
+        table |= {name: values[rows] for name, values in errors.contest._asdict().items()}
+        table["runner_up"] = part.decoded(table["runner_up"])
+    extras = {"density": optimum.density, "gap": optimum.gap, **optimum.details}
+    table |= {name: each[rows] for name, each in extras.items() if each is not None and not name.startswith("_")}
+    ties = part.ties_of(optimum)[rows] if cells is None else _ties_at(part, cells)
+    if any(tie is not None for tie in ties):
+        table["ties"] = ties
+    flat = {name: each if each.ndim == 1 else np.fromiter(each, object, len(each)) for name, each in table.items()}
+    return {"name": np.array(names, object), **flat}
+
+
+def _ties_at(part: Solved, cells: Sequence[int]) -> Array:
+    ties = (part.ties_of(part.optimum.take_cells(slice(cell, cell + 1)))[0] for cell in cells)
+    return np.fromiter(ties, object, len(cells))
+
+
+def frame(parts: Sequence[Solved], library: str) -> Any:
+    table = columns(parts)
+    if library == "pandas":
+        pandas = import_extra("pandas", "xarray", 'A pandas frame (to_frame("polars") needs nothing more)')
+        return pandas.DataFrame(table).set_index("name")
+    if library != "polars":
+        raise InputError(f'to_frame makes "pandas" and "polars" frames, not {library!r}.')
+    import polars
+
+    plain = {
+        name: [np.asarray(each).tolist() for each in values] if values.dtype == object else values
+        for name, values in table.items()
+    }
+    return polars.DataFrame(plain, strict=False)
+
+
+def spelt_rows(table: dict[str, Array]) -> list[list[str]]:
+    """The header and rows of a table for people: each estimate to the digits its error supports."""
+    spelt = {"name": [printable(name) for name in table["name"]]}
+    for name, values in table.items():
+        if f"{name}_mcse" in table:
+            discrete = table["margin"] if name == "action" and "margin" in table else np.full(len(values), np.nan)
+            spelt[name] = [
+                spell(value) if lead is not None and not math.isnan(lead) else with_error(value, error)
+                for value, error, lead in zip(values, table[f"{name}_mcse"], discrete, strict=True)
+            ]
+        elif name == "ties":
+            spelt[name] = [_spell_tie(tie) for tie in values]
+        elif name != "name" and not name.endswith("_mcse"):
+            spelt[name] = [spell(value, 2 if name == "p_change" else 6) for value in values]
+    shown = [[name, *cells] for name, cells in spelt.items() if any(cells)]
+    return [list(row) for row in zip(*shown, strict=True)]
+
+
+def _spell_tie(tie: Any) -> str:
+    if isinstance(tie, Span):
+        return f"{spell(tie.low)} to {spell(tie.high)}"
+    return "" if tie is None else spell(tie)
+
+
+def text(parts: Sequence[Solved], warnings: Sequence[str]) -> str:
+    starts = np.cumsum([0, *(len(part.optimum.risk) for part in parts)])
+    total, half = int(starts[-1]), _MOST_ROWS // 2
+    shown = np.arange(total) if total <= _MOST_ROWS else np.r_[:half, total - half : total]
+    cells = [(shown[(shown >= start) & (shown < stop)] - start).tolist() for start, stop in pairwise(starts)]
+    rows = spelt_rows(columns(parts, cells))
+    if total > _MOST_ROWS:
+        rows.insert(half + 1, ["...", *[""] * (len(rows[0]) - 1)])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    count = f", {total:,} cells" if total > 1 else ""
+    errors = " (± is the Monte Carlo standard error)" if parts[0].problem.posterior.sampling else ""
+    title = f"Decision under {printable(str(parts[0].problem.loss))}{count}{errors}"
+    return "\n".join([title, *lines, *(f"Warning: {printable(each)}" for each in warnings)])
