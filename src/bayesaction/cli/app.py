@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from bayesaction.cli.text import printable
+from bayesaction.decisions.digits import printable
 from bayesaction.errors import InputError, InputTypeError, MissingExtraError, suggestion
 
 # Each is the command of the same name in the module of the same name, imported when it is called.
@@ -29,9 +29,7 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in SUBCOMMANDS:
-            raise click.UsageError(
-                f"There is no command {cmd_name!r}. {suggestion(cmd_name, SUBCOMMANDS)}", ctx
-            )
+            raise click.UsageError(f"There is no command {cmd_name!r}. {suggestion(cmd_name, SUBCOMMANDS)}", ctx)
         command: click.Command = getattr(import_module(f"bayesaction.cli.{cmd_name}"), cmd_name)
         return command
 
@@ -43,17 +41,13 @@ class _Commands(click.Group):
         except (InputError, InputTypeError, MissingExtraError) as error:
             raise _Refusal(printable(str(error))) from error
         except MemoryError as error:
-            raise _Refusal(
-                "There is not enough memory. Decide fewer variables with --var, or use --thin."
-            ) from error
+            raise _Refusal("There is not enough memory. Decide fewer variables with --var, or use --thin.") from error
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             ctx.exit(_INTERRUPTED)
 
 
-@click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="bayesaction")
 def main() -> None:
     """From posterior draws and a loss to the best action, its risk, and how far to trust both.

@@ -64,7 +64,5 @@ def reads_files(command: Callable[..., Returned]) -> Callable[..., Returned]:
     click.option("--threads", type=click.IntRange(1), metavar="N", help="Default: every core.")(with_samples)
     for name, settings in reversed(_READ_OPTIONS.items()):
         click.option("--" + name.replace("_", "-"), **settings)(with_samples)
-    files = click.argument(
-        "files", nargs=-1, required=True, metavar="FILE...", type=click.Path(allow_dash=True)
-    )
+    files = click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path(allow_dash=True))
     return files(with_samples)

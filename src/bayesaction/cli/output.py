@@ -10,7 +10,7 @@ import click
 
 from bayesaction.cli.progress import showing_progress
 from bayesaction.cli.result import Result, as_csv, as_json, as_table
-from bayesaction.cli.text import printable
+from bayesaction.decisions.digits import printable
 from bayesaction.errors import InputError, ReliabilityWarning
 from bayesaction.io.writing import write_whole
 
@@ -42,7 +42,10 @@ def prints_result(command: Callable[..., Result]) -> Callable[..., None]:
         with warnings.catch_warnings(record=True) as caught, showing_progress():
             warnings.simplefilter("always", ReliabilityWarning)
             result = command(**arguments)
-        doubts = list(dict.fromkeys(str(warning.message) for warning in caught))
+        # A decision raises some of its own warnings early, joined into one.
+        raised = [str(each.message) for each in caught]
+        fresh = [text for text in raised if not any(doubt in text for doubt in result.warnings)]
+        doubts = list(dict.fromkeys([*fresh, *result.warnings]))
         spell = _FORMATS.get(style or (output.suffix[1:].lower() if output else ""), as_table)
         if output:
             write_whole(output, spell(result, doubts))
@@ -73,6 +76,4 @@ def refuse_overwriting_input(output: Path | None) -> None:
             given = context.params[str(parameter.name)] or ()
             for each in given if isinstance(given, tuple) else [given]:
                 if (path := Path(each).expanduser()).exists() and path.samefile(output):
-                    raise InputError(
-                        f"{output} is also an input, which would be lost. Write to another file."
-                    )
+                    raise InputError(f"{output} is also an input, which would be lost. Write to another file.")

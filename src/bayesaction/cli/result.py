@@ -4,13 +4,18 @@ import csv
 import io
 import json
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from bayesaction.cli.text import inert, printable
+from bayesaction.arrays import Array
+from bayesaction.decisions.digits import printable, spell
+
+_FORMULA = re.compile(r"\s*[-+=@]")
+_CONTROL = re.compile("[\\x00-\\x1f\\x7f-\\x9f]")
 
 
 @dataclass(frozen=True)
@@ -23,67 +28,57 @@ class Result:
 
     key: str
     """The JSON key of the list of rows."""
-    columns: Mapping[str, Sequence[Any]]
+    columns: Mapping[str, Sequence[Any] | Array]
     facts: Mapping[str, Any] = field(default_factory=dict)
     """Further JSON keys. CSV leaves them out."""
     heading: str = ""
     """Sentences above the readable table."""
     footing: str = ""
     """Sentences below it."""
+    warnings: Sequence[str] = ()
+    """Any that were not raised as warnings."""
 
 
 def as_json(result: Result, warnings: Sequence[str]) -> str:
     rows = [dict(zip(result.columns, row, strict=True)) for row in zip(*_plain_columns(result), strict=True)]
-    return (
-        json.dumps({result.key: rows, **_plain(result.facts), "warnings": warnings}, allow_nan=False) + "\n"
-    )
+    return json.dumps({result.key: rows, **_plain(result.facts), "warnings": warnings}, allow_nan=False) + "\n"
 
 
 def as_csv(result: Result, warnings: Sequence[str]) -> str:
-    def cell(value: Any) -> Any:
-        if isinstance(value, list | dict):
-            return printable(json.dumps(value, ensure_ascii=False))
-        return inert(value) if isinstance(value, str) else value
-
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(inert, result.columns))
-    writer.writerows(zip(*(map(cell, column) for column in _plain_columns(result)), strict=True))
+    writer.writerow(map(_csv_cell, result.columns))
+    writer.writerows(zip(*(map(_csv_cell, column) for column in _plain_columns(result)), strict=True))
     return text.getvalue()
+
+
+def _csv_cell(value: Any) -> Any:
+    """Text stays text: a terminal finds nothing to obey in it, and a spreadsheet no formula."""
+    if isinstance(value, list | dict):
+        value = json.dumps(value, ensure_ascii=False)
+    if not isinstance(value, str):
+        return value
+    return "'" * bool(_FORMULA.match(value)) + _CONTROL.sub(lambda found: printable(found[0]), value)
 
 
 def as_table(result: Result, warnings: Sequence[str]) -> str:
     """Aligned by hand: Rich's tables cut numbers short in a narrow terminal, and take a millisecond a row."""
     from rich.cells import cell_len
 
-    columns = []
-    for name, values in result.columns.items():
-        errors = result.columns.get(f"{name}_mcse", [None] * len(values))
-        cells = [_shown(name, value, error) for value, error in zip(values, errors, strict=True)]
-        cells = [printable(each) for each in (name.replace("_mcse", " MCSE").replace("_", " "), *cells)]
-        lengths = [cell_len(cell) for cell in cells]
-        pads = [" " * (width - length) for width in [max(lengths)] for length in lengths]
-        left = any(isinstance(value, str | list | np.ndarray) for value in values)
-        columns.append([cell + pad if left else pad + cell for cell, pad in zip(cells, pads, strict=True)])
-    table = ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
-    parts = [
-        result.heading.splitlines(),
-        table,
-        result.footing.splitlines(),
-        [f"Warning: {each}" for each in warnings],
+    from bayesaction.decisions.display import spelt_rows
+
+    arrays = {name: np.fromiter(values, object, len(values)) for name, values in result.columns.items()}
+    first = next(iter(arrays))
+    header, *rows = spelt_rows({"name": np.array(list(map(spell, arrays.pop(first))), object), **arrays})
+    table = [[printable(name) for name in (first, *header[1:])], *rows]
+    widths = [max(map(cell_len, column)) + 2 for column in zip(*table, strict=True)]
+    lines = [
+        "".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()
+        for row in table
     ]
-    return "\n\n".join("\n".join(map(printable, lines)) for lines in parts if lines) + "\n"
-
-
-def _shown(column: str, value: Any, error: Any) -> str:
-    if isinstance(value, list | np.ndarray):
-        errors = error if np.shape(error) == np.shape(value) else [error] * len(value)
-        return f"[{', '.join(_shown(column, *each) for each in zip(value, errors, strict=True))}]"
-    if value is None or value != value:
-        return "-"
-    if not isinstance(value, float | np.floating):
-        return str(value)
-    return f"{value:.2g}" if column.endswith("_mcse") else f"{value:.6g}"
+    notes = [f"Warning: {each}" for each in warnings]
+    parts = [result.heading.splitlines(), lines, result.footing.splitlines(), notes]
+    return "\n\n".join("\n".join(map(printable, part)) for part in parts if part) + "\n"
 
 
 def _plain_columns(result: Result) -> list[Any]:
@@ -100,6 +95,8 @@ def _plain(value: Any) -> Any:
         return value
     if isinstance(value, complex):
         return _plain({"real": value.real, "imag": value.imag})
+    if hasattr(value, "_asdict"):  # An interval of ties, which a list would confuse with two tied actions.
+        value = value._asdict()
     if isinstance(value, Mapping):
         return {str(key): _plain(each) for key, each in value.items()}
     return [_plain(each) for each in value] if isinstance(value, list | tuple) else str(value)

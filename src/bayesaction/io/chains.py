@@ -87,9 +87,7 @@ def _trim(variable: Variable, burn_in: float, thin: int) -> Variable:
     for length in chain_lengths(variable):
         start, end = end + int(burn_in if burn_in >= 1 else round(burn_in * length)), end + length
         if start >= end and variable.group.startswith("posterior"):
-            raise InputError(
-                f"A burn-in of {burn_in:g} leaves nothing of a chain of {length} rows. Lower it."
-            )
+            raise InputError(f"A burn-in of {burn_in:g} leaves nothing of a chain of {length} rows. Lower it.")
         rows = np.arange(min(start, end), end)
         # A row with a count stands for that many steps, and it is steps that are thinned.
         steps = np.ones(len(rows)) if variable.counts is None else variable.counts.ravel()[rows]
@@ -120,8 +118,6 @@ def _with_rows(variable: Variable, lengths: tuple[int, ...], rows: Callable[[str
         array = rows(field)
         return array.reshape(*leading, *array.shape[1:])
 
-    weightings: dict[str, Any] = {
-        kind: shaped(kind) for kind in _WEIGHTINGS if getattr(variable, kind) is not None
-    }
+    weightings: dict[str, Any] = {kind: shaped(kind) for kind in _WEIGHTINGS if getattr(variable, kind) is not None}
     values = LazyValues(leading + variable.labels.shape, partial(shaped, "values"))
     return replace(variable, values=values, chain_lengths=None if equal else lengths, **weightings)

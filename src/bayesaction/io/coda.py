@@ -50,9 +50,7 @@ def read_coda(sources: Sequence[Source], layout: Layout) -> Samples:
         indexes = [Source.at(path) for path in beside if path]
     if len(indexes) != len(chains):
         raise InputError("CODA needs one index file for all the chains, or one for each. Name them all.")
-    return join_chains(
-        {chain.name: _read_chain(index, chain) for index, chain in zip(indexes, chains, strict=True)}
-    )
+    return join_chains({chain.name: _read_chain(index, chain) for index, chain in zip(indexes, chains, strict=True)})
 
 
 def _read_chain(index: Source, chain: Source) -> Samples:
@@ -66,6 +64,8 @@ def _read_chain(index: Source, chain: Source) -> Samples:
                 "last row belong. Use the file as the sampler wrote it."
             )
         spans.append((entry[1], end, int(entry[3])))
+    if not spans:
+        raise truncated(index, "it names no node")
 
     rows = read_spaced_rows(chain)
     if len(rows) < spans[-1][2]:
@@ -78,11 +78,8 @@ def _read_chain(index: Source, chain: Source) -> Samples:
     numbers, monitors = np.unique(np.concatenate(iterations), return_counts=True)
     shared = numbers[monitors == len(spans)]
     if not len(shared) or any(not (np.diff(each) > 0).all() for each in iterations):
-        raise InputError(
-            f"The nodes of {chain.name} share no run of iterations. Check that {index.name} is its index."
-        )
+        raise InputError(f"The nodes of {chain.name} share no run of iterations. Check that {index.name} is its index.")
     columns = [
-        rows[start + np.searchsorted(each, shared), 1]
-        for (_, start, _), each in zip(spans, iterations, strict=True)
+        rows[start + np.searchsorted(each, shared), 1] for (_, start, _), each in zip(spans, iterations, strict=True)
     ]
     return samples_from_table([([name for name, _, _ in spans], np.column_stack(columns))])

@@ -4,16 +4,23 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, pairwise
-from typing import NamedTuple
+from functools import cache, partial
+from itertools import chain, groupby, islice
+from typing import TYPE_CHECKING, NamedTuple
 
-from bayesaction.errors import InputError
+import numpy as np
+
+from bayesaction.adapters.arrays import DEFAULT_NAME
+from bayesaction.errors import InputError, listing
 from bayesaction.io.cells import is_number, is_word
-from bayesaction.io.number_rows import truncated
+from bayesaction.io.number_rows import parse_number_rows, truncated
 from bayesaction.io.source import Source, reading_as
 from bayesaction.io.table import Table
 
-_SEPARATORS = (",", "\t", ";", "|", " ")
+if TYPE_CHECKING:
+    import polars as pl
+
+_SEPARATORS = ("\t", ";", "|", ",")  # The rarer in text, the earlier: ties go to the first.
 _SAMPLE_ROWS = 60
 _SAMPLE_CHARACTERS = 1 << 18
 # Neither a spreadsheet's #N/A nor a label such as #3 starts a comment.
@@ -26,44 +33,53 @@ class _Row(NamedTuple):
     line: int
     cells: list[str]
 
+    def __str__(self) -> str:
+        return f"line {self.line} ({listing((cell[:20] for cell in self.cells), most=3)})"
+
 
 def read_delimited(source: Source, text: str, decimal: str | None, separator: str | None = None) -> Table:
-    import polars as pl
-
     if "#" in text:
         text = _COMMENT.sub("", _uncomment_header(text))
     with reading_as("a table", source.name):
         separator = separator or _find_separator(text)
         if separator == " ":
             text = re.sub(r'("[^"\n]*")|(?<!\S) +| (?= *+$)', r"\1", text, flags=re.MULTILINE)
-        elif ' "' in text:  # Polars takes a quote after a space for text.
+        elif '"' in text and ' "' in text:  # Polars takes a quote after a space for text.
             text = re.sub(rf'("[^"]*")|({re.escape(separator)}) +(?=")', r"\1\2", text)
         sample = _sample(text, separator)
     if not sample:
         raise InputError(f"{source.name} holds no table. Check that the program that wrote it finished.")
     header = _find_header(source.name, sample)
+    below = text.encode().split(b"\n", header.line)[header.line :] or [b""]
+    cells = cache(partial(_cells, source, below[0], separator, header, sample))
+
+    # Bare numbers, as most draws are, need never be held as text.
+    bare = decimal != "," and separator != ";" and all(header.cells[1:]) and all(map(is_number, sample[-1].cells))
+    if bare and (parsed := parse_number_rows(np.frombuffer(below[0], np.uint8), separator, len(header.cells))):
+        numbers, rows = parsed[0].T, parsed[1]
+        words = np.zeros_like(numbers, bool)
+        return Table(source.name, header.cells, numbers, words, lambda at: cells()[:, at], rows, header.line + 1)
+    columns = header.cells + [""] * (cells().width - len(header.cells))
+    return Table.of_frame(source.name, columns, cells(), header.line + 1, decimal, separator)
+
+
+def _cells(source: Source, body: bytes, separator: str, header: _Row, sample: list[_Row]) -> "pl.DataFrame":
+    """The text of every cell below the header."""
+    import polars as pl
+
     width = max(len(row.cells) for row in [header, *sample] if row.line >= header.line)
-    source.check_size(8 * width * text.count("\n"))
+    source.check_size(8 * width * body.count(b"\n"))
+    # Polars would take its width from the first row, which may be empty.
+    names = separator.join(map(str, range(width))).encode()
     try:
-        frame = pl.read_csv(
-            text.encode(),
-            has_header=False,
-            separator=separator,
-            skip_lines=header.line,
-            # A first row that is empty would set the width.
-            schema=dict.fromkeys(map(str, range(width)), pl.String),
-            raise_if_empty=False,
-        )
+        frame = pl.read_csv(names + b"\n" + body, separator=separator, infer_schema=False)
     except pl.exceptions.PolarsError:
-        _check_widths(source, text, separator, header)
-        raise InputError(
-            f"{source.name} has a stray quotation mark or separator. Save it again as CSV."
-        ) from None
+        _check_widths(source, body.decode(), separator, header)
+        raise InputError(f"{source.name} has a stray quotation mark or separator. Save it again as CSV.") from None
     named = max(index for index, cell in enumerate(header.cells) if cell)
     if frame.to_series(named).has_nulls() or width > len(header.cells):
-        _check_widths(source, text, separator, header)
-    columns = header.cells + [""] * (width - len(header.cells))
-    return Table.of_frame(source.name, columns, frame, header.line + 1, decimal, separator)
+        _check_widths(source, body.decode(), separator, header)
+    return frame
 
 
 def _uncomment_header(text: str) -> str:
@@ -75,9 +91,7 @@ def _uncomment_header(text: str) -> str:
 
 
 def _rows(text: str, separator: str) -> Iterator[_Row]:
-    reader = csv.reader(
-        (line[0] for line in re.finditer(".*\n?", text)), delimiter=separator, skipinitialspace=True
-    )
+    reader = csv.reader((line[0] for line in re.finditer(".*\n?", text)), delimiter=separator, skipinitialspace=True)
     for cells in reader:
         stripped = [cell.strip() for cell in cells]
         if any(stripped):
@@ -97,31 +111,28 @@ def _sample(text: str, separator: str) -> list[_Row]:
 
 
 def _find_separator(text: str) -> str:
-    """The one that parts rows most evenly and leaves the most cells numbers.
+    """The one that gives the longest run of equally wide rows, which then takes in the header too.
 
     `csv.Sniffer` takes decimal commas for separators, and is thrown by a title.
     """
-
-    def merit(separator: str) -> tuple[bool, float]:
-        try:
-            rows = _sample(text, separator)
-        except csv.Error:  # A long line that this separator does not part.
-            return False, -1
-        if not rows:
-            return False, -1
-        body = rows[len(rows) // 2 :]
-        width = Counter(len(row.cells) for row in body).most_common(1)[0][0]
-        even = [row.cells[:200] for row in body if len(row.cells) == width]
-        share = sum(sum(map(is_number, cells)) / (sum(map(bool, cells)) or 1) for cells in even) / len(body)
-        header = next((row.cells for row in rows if len(row.cells) >= width - 1), [])
-        # One column of decimal commas has a header without a comma; a title may have none either.
-        named = any(len(row.cells) == width and any(map(is_word, row.cells[1:])) for row in rows)
-        parted = width > 1 and (named or len(header) == width)
-        return parted and (separator != " " or share > 0), share
-
-    merits = {separator: merit(separator) for separator in _SEPARATORS}
+    runs = {separator: _even_run(text, separator) for separator in _SEPARATORS if separator in text}
+    if any(runs.values()):
+        return max(runs, key=runs.__getitem__)
     # Where nothing parts the rows, a tab leaves them whole.
-    return max(merits, key=merits.__getitem__) if max(merits.values())[0] else "\t"
+    return " " if " " in text and _even_run(text, " ") else "\t"
+
+
+def _even_run(text: str, separator: str) -> int:
+    try:
+        rows = [row.cells for row in _sample(text, separator)]
+    except csv.Error:  # A long line that this separator does not part.
+        return 0
+    parted = [cells for cells in rows if len(cells) > 1]
+    if 2 * len(parted) <= len(rows) or (separator == " " and not any(map(is_number, parted[-1]))):
+        return 0
+    if len(rows[0]) == 1 and not any(map(is_word, chain.from_iterable(parted))):
+        return 0  # No header is parted: these are decimal commas in a single column.
+    return max(len(list(run)) for width, run in groupby(rows, len) if width > 1)
 
 
 def _find_header(name: str, rows: list[_Row]) -> _Row:
@@ -150,8 +161,8 @@ def _find_header(name: str, rows: list[_Row]) -> _Row:
         headers.append(row)
     if len(headers) > 1 and headers[-1].line == headers[-2].line + 1:
         raise InputError(
-            f"In {name}, lines {headers[-2].line} and {headers[-1].line} both look like headers. Keep one row "
-            "of column names above the values."
+            f"In {name}, {headers[-2]} and {headers[-1]} both hold text where numbers follow. Keep one row of "
+            "column names above the values."
         )
     if headers:
         return headers[-1]
@@ -160,44 +171,36 @@ def _find_header(name: str, rows: list[_Row]) -> _Row:
 
 def _numeric_header(name: str, rows: list[_Row], start: int, numeric: list[int]) -> _Row:
     """Tell a first row of draws from names that are numbers, such as 0, 1, 2 or years."""
-    first = rows[start]
-    cells = [first.cells[index] for index in numeric if index < len(first.cells)]
-    filled = [cell for cell in cells if cell]
-    below = rows[start + 1 :]
-    if any(map(is_word, filled)) and not any(re.search("[.,]", cell) for cell in filled if is_number(cell)):
+    first, below = rows[start], rows[start + 1 :]
+    named = [at for at in numeric if at < len(first.cells) and first.cells[at]]
+    cells = [first.cells[at] for at in named]
+    whole = [int(cell) for cell in cells if re.fullmatch("[0-9]{1,9}", cell)]
+    if any(map(is_word, cells)) and len(whole) == sum(map(is_number, cells)):
         return first
-    counting = all(re.fullmatch("[0-9]{1,9}", cell) for cell in filled) and all(
-        int(one) < int(two) for one, two in pairwise(filled)
-    )
-    if counting and (len(filled) > 1 or filled == ["0"]):
-        labelled = len(first.cells) > len(filled)
-        fractions = [any(not "".join(row.cells[at : at + 1]).isdecimal() for row in below) for at in numeric]
-        if (
-            all(fractions)
-            or (labelled and len(filled) > 2)
-            or filled == list(map(str, range(max(len(filled), 3))))
-        ):
+
+    counting = len(whole) == len(cells) and whole == sorted(set(whole)) and (len(whole) > 1 or whole == [0])
+    if counting:
+        fractions = (any(re.search("[.,]", "".join(row.cells[at : at + 1])) for row in below) for at in named)
+        if all(fractions) or (len(whole) > 2 and (whole == list(range(len(whole))) or not first.cells[0])):
             return first
-    elif start == 0 and len(filled) == len(first.cells) and all(map(is_number, filled)):
-        if len(filled) == 1 or any("." in cell for cell in filled):
-            return _Row(
-                0, [f"column_{index + 1}" for index in range(len(filled))] if filled[1:] else ["theta"]
-            )
-    raise InputError(
-        f"In {name}, line {first.line} may be names or values. Put a row of names, not numbers, above the values."
-    )
+    bare = start == 0 and not counting and all(map(is_number, first.cells))
+    if bare and len(cells) == 1:
+        return _Row(0, [DEFAULT_NAME])
+    if bare and any("." in cell for cell in cells):
+        return _Row(0, [f"column_{index + 1}" for index in range(len(first.cells))])
+    raise InputError(f"In {name}, {first} may be names or values. Put a row of names, not numbers, above the values.")
 
 
-def _check_widths(source: Source, text: str, separator: str, header: _Row) -> None:
+def _check_widths(source: Source, body: str, separator: str, header: _Row) -> None:
     """Refuse a row whose cells do not line up with the header's."""
     width = len(header.cells)
     named = max(index for index, cell in enumerate(header.cells) if cell) + 1
     with reading_as("a table", source.name):
-        rows = (row for row in _rows(text, separator) if row.line > header.line)
+        rows = (_Row(header.line + line, cells) for line, cells in _rows(body, separator))
         uneven = next((row for row in rows if len(row.cells) < named or any(row.cells[width:])), None)
         last = next(rows, None) is None
     if uneven:
-        count = f"line {uneven.line} has {len(uneven.cells)} values where the header has {width}"
+        count = f"{uneven} has {len(uneven.cells)} values where the header has {width}"
         if last and len(uneven.cells) < width:
             raise truncated(source, count)
         raise InputError(f"In {source.name}, {count}. Give each row one value for each column.")

@@ -1,13 +1,13 @@
 """HDF5 files: ArviZ's netCDF, and emcee's backend.
 
-xarray is not used, because importing it takes longer than deciding a small file.
+ArviZ's layout is read without xarray, which takes longer to import than a small file takes to decide.
 """
 
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,14 +15,14 @@ import numpy as np
 from bayesaction.adapters.fits import samples_from_walkers
 from bayesaction.adapters.labels import Labels
 from bayesaction.adapters.samples import Samples, Variable
+from bayesaction.adapters.tables import LOG_WEIGHT_COLUMN
 from bayesaction.arrays import Array
 from bayesaction.errors import InputError, import_extra, listing
 from bayesaction.io.chains import LazyValues, join_chains
 from bayesaction.io.options import Layout
 from bayesaction.io.source import Source, reading_as
+from bayesaction.io.xarray_stores import read_with_xarray
 
-_MEMBER_DIMS = ("realization", "member", "ensemble", "number")
-_DRAW_DIMS = ("draw", "sample", *_MEMBER_DIMS)
 _TIME_UNITS = {
     "days": "D",
     "hours": "h",
@@ -71,42 +71,29 @@ def _read_netcdf(source: Source) -> Samples:
         # A lone dataset is saved at the root.
         groups = {"posterior": file} | dict(file.groups)
         variables = [each for name, group in groups.items() for each in _variables(source, name, group)]
-    if not variables:
-        raise InputError(
-            f"{source.name} has no variable with a dimension for the draws. Name it one of {listing(_DRAW_DIMS)}."
-        )
+        weighted = any(LOG_WEIGHT_COLUMN in group.variables for group in groups.values())
+    if weighted or not variables:
+        return read_with_xarray(source, "h5netcdf")
     return Samples(tuple(variables), "xarray")
 
 
 def _variables(source: Source, group_name: str, group: Any) -> Iterator[Variable]:
-    coords: dict[str, Array | None] = {}
+    """Those with a dimension called draw."""
+    coordinate = cache(partial(_coordinate, source, group))
     stored = dict(group.variables)
-    extra_coords = {
-        name for each in stored.values() for name in str(each.attrs.get("coordinates", "")).split()
-    }
+    not_data = {name for each in stored.values() for name in str(each.attrs.get("coordinates", "")).split()}
     for name, variable in stored.items():
         dims = variable.dimensions
-        draw_dim = next((dim for dim in _DRAW_DIMS if dim in dims), None)
-        if draw_dim is None or name in dims or name in extra_coords:
-            continue
         sizes = dict(zip(dims, variable.shape, strict=True))
-        cell_dims = tuple(dim for dim in dims if dim not in ("chain", draw_dim))
-        source.check_size(variable.dtype.itemsize * math.prod(sizes.values()))
-        for dim in cell_dims:
-            if dim not in coords:
-                coords[dim] = _coordinate(source, group, dim)
-        labels = Labels(
-            name,
-            tuple(sizes[dim] for dim in cell_dims),
-            cell_dims,
-            {dim: coordinate for dim in cell_dims if (coordinate := coords[dim]) is not None},
-        )
-        shape = (sizes.get("chain", 1), sizes[draw_dim], *labels.shape)
-        axes = [dims.index(dim) for dim in ("chain", draw_dim, *cell_dims) if dim in dims]
-        load = partial(_load, source, variable.name, axes, shape)
-        yield Variable(
-            LazyValues(shape, load), labels, group=group_name, independent=draw_dim in _MEMBER_DIMS
-        )
+        source.check_size(getattr(variable.dtype, "itemsize", 8) * math.prod(variable.shape))
+        if "draw" not in dims or name in dims or name in not_data:
+            continue
+        cell_dims = tuple(dim for dim in dims if dim not in ("chain", "draw"))
+        coords = {dim: ticks for dim in cell_dims if (ticks := coordinate(dim)) is not None}
+        labels = Labels(name, tuple(sizes[dim] for dim in cell_dims), cell_dims, coords)
+        shape = (sizes.get("chain", 1), sizes["draw"], *labels.shape)
+        axes = [dims.index(dim) for dim in ("chain", "draw", *cell_dims) if dim in dims]
+        yield Variable(LazyValues(shape, partial(_load, source, variable.name, axes, shape)), labels, group=group_name)
 
 
 def _coordinate(source: Source, group: Any, dim: str) -> Array | None:
@@ -118,14 +105,10 @@ def _coordinate(source: Source, group: Any, dim: str) -> Array | None:
     variable = group.variables[dim]
     source.check_size(8 * math.prod(variable.shape))
     values = _decode(variable[...], variable.attrs)
-    since = re.fullmatch(
-        r"(\w+) since ([0-9]{4}-[0-9]{2}-[0-9]{2}[ T:.0-9]*)", str(variable.attrs.get("units"))
-    )
+    since = re.fullmatch(r"(\w+) since ([0-9]{4}-[0-9]{2}-[0-9]{2}[ T:.0-9]*)", str(variable.attrs.get("units")))
     gregorian = variable.attrs.get("calendar", "standard") in ("standard", "gregorian", "proleptic_gregorian")
     if since and since[1] in _TIME_UNITS and gregorian and (values % 1 == 0).all():
-        values = np.datetime64(since[2].strip()) + values.astype(np.int64).astype(
-            f"m8[{_TIME_UNITS[since[1]]}]"
-        )
+        values = np.datetime64(since[2].strip()) + values.astype(np.int64).astype(f"m8[{_TIME_UNITS[since[1]]}]")
     return values if values.ndim == 1 else None
 
 

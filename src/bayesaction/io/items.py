@@ -16,16 +16,14 @@ def combine_codes(codes: Sequence[Array], rows: int) -> tuple[Indices, Indices]:
     combined, first = np.zeros(rows, np.intp), np.zeros(1, np.intp)
     for each in codes:
         distinct, each = np.unique(each, return_inverse=True)
-        _, first, combined = np.unique(
-            combined * len(distinct) + each, return_index=True, return_inverse=True
-        )
+        _, first, combined = np.unique(combined * len(distinct) + each, return_index=True, return_inverse=True)
     order = np.argsort(first)
     return np.argsort(order)[combined], first[order]
 
 
 def label_items(table: Table, keys: Sequence[str], name: str) -> tuple[Indices, Labels]:
     """Each row's cell, and the cells' labels: an axis for each key if all combinations occur, else one axis."""
-    rows = len(table.lines)
+    rows = len(table)
     coded = {key or "row": table.codes(key) for key in keys}
     if not coded:
         return np.zeros(rows, np.intp), Labels(name)
@@ -38,9 +36,7 @@ def label_items(table: Table, keys: Sequence[str], name: str) -> tuple[Indices, 
     if math.prod(shape) == len(first):
         coords = {key: _whole_numbers_or(texts) for key, (_, texts) in coded.items()}
         return np.asarray(np.ravel_multi_index(codes, shape)), Labels(name, shape, tuple(coded), coords)
-    joined = [
-        ",".join(item) for item in zip(*(texts[each[first]] for each, texts in coded.values()), strict=True)
-    ]
+    joined = [",".join(item) for item in zip(*(texts[each[first]] for each, texts in coded.values()), strict=True)]
     return items, Labels(name, (len(first),), ("item",), {"item": np.array(joined, object)})
 
 

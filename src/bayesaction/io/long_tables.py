@@ -64,7 +64,7 @@ def find_keys(table: Table, columns: Sequence[str], draws: Indices) -> list[str]
     def same_in_each_draw(numbers: Floats) -> bool:
         _, codes = np.unique(numbers, return_inverse=True)
         sizes = np.bincount(draws)
-        if not codes.any() or sizes.min() < sizes.max():
+        if not codes.any() or len(sizes) < 2 or sizes.min() < sizes.max():
             return False
         by_draw = codes[np.lexsort((codes, draws))].reshape(len(sizes), -1)
         return bool((by_draw == by_draw[0]).all())
@@ -128,6 +128,6 @@ def _refuse_repeats(table: Table, draws: Indices, items: Indices) -> None:
     if len(first) < len(pairs):
         row = int((first[pairs] != np.arange(len(pairs))).argmax())
         raise InputError(
-            f"In {table.name}, lines {table.lines[first[pairs[row]]]} and {table.lines[row]} are the same draw of "
+            f"In {table.name}, lines {table.line(first[pairs[row]])} and {table.line(row)} are the same draw of "
             "the same item. Name the columns that tell the items apart with by= (--by), or add a chain column."
         )

@@ -3,62 +3,71 @@
 import io
 import re
 import warnings
-from collections.abc import Iterable
-from typing import BinaryIO
+from itertools import pairwise
 
 import numpy as np
 
-from bayesaction.arrays import Floats
+from bayesaction.arrays import Array, Floats, Indices
 from bayesaction.errors import InputError
 from bayesaction.io.source import Source
+from bayesaction.kernels.threads import map_threads
 
-_BLOCK_BYTES = 1 << 23
+_BLOCK_BYTES = 1 << 21
+_NEWLINE = ord("\n")
 # Fortran drops the E from an exponent of three digits: 0.15-101.
 _BARE_EXPONENT = re.compile(r"(?<=[0-9])(?=[-+][0-9]{3}\s)")
 
 
-def read_comma_rows(source: Source, file: BinaryIO, width: int) -> Floats:
-    """The rest of `file` as a (rows, width) array. Blank lines and comments may stand anywhere."""
-    numbers = bytearray()  # Grows in place, where joining the blocks would need twice the memory.
-    while block := file.read(_BLOCK_BYTES) + file.readline():
-        for lines in _between_comments(block.replace(b"\r", b"") if b"\r" in block else block):
-            rows = _parse(lines, width)
-            if rows is None:
-                rows = _parse(b"\n".join(filter(None, map(bytes.strip, lines.splitlines()))), width)
-            if rows is None:
-                raise _bad_line(source, source.text().split("\n"), ",", width, headers=1)
-            numbers += rows.data
-    return np.frombuffer(numbers).reshape(-1, width + 1)[:, :width]
+def parse_number_rows(text: Array, separator: str, width: int, comment: str = "\n") -> tuple[Floats, Indices] | None:
+    """The (rows, width) numbers in these bytes, and each row's line, counted from 0.
 
-
-def _between_comments(block: bytes) -> Iterable[bytes]:
-    parts = re.split(rb"\n#[^\n]*", b"\n" + block) if b"#" in block else [block]
-    return filter(None, map(bytes.strip, parts))
-
-
-def _parse(lines: bytes, width: int) -> Floats | None:
-    """The rows with one spare column, or None if any is not `width` numbers.
-
-    Polars pays for every column, and Stan writes up to millions, so it reads all the numbers as one column.
-    An empty field stands for each line's end, and shows whether the lines are of equal length.
+    Blank lines and comments may stand anywhere. Returns None if another line is not `width` numbers.
     """
+    from bayesaction.kernels.decimals import hold_values, parse_rows
+
+    if not len(text) or text[-1] != _NEWLINE:
+        text = np.append(text, np.uint8(_NEWLINE))
+        text.flags.writeable = False  # As the other texts are, so that one compiled kernel serves.
+    offsets = range(0, len(text), _BLOCK_BYTES)
+    ends = map_threads(lambda at: np.flatnonzero(text[at : at + _BLOCK_BYTES] == _NEWLINE) + at + 1, offsets)
+    bounds = np.concatenate([[0], *ends])
+    lines = np.flatnonzero(hold_values(text, bounds[:-1], ord(comment)))
+    if 2 * width * len(lines) > len(text):
+        return None
+    starts = bounds[lines]
+    numbers = np.empty((len(lines), width))
+
+    def parse(rows: slice) -> bool:
+        others = np.empty(bounds[lines[rows.stop - 1] + 1] - starts[rows.start], np.uint8)
+        copied = parse_rows(text, starts[rows], ord(separator), numbers[rows], others)
+        return copied == 0 or (copied > 0 and _fill_others(numbers[rows], others[:copied].tobytes()))
+
+    cuts = np.unique(np.searchsorted(starts, [*offsets, len(text)]))
+    blocks = [slice(start, stop) for start, stop in pairwise(cuts)]
+    return (numbers, lines) if all(map_threads(parse, blocks)) else None
+
+
+def _fill_others(numbers: Floats, lines: bytes) -> bool:
+    """Put long decimals, infinities and the like, given one a line, in place of the NaNs."""
     import polars as pl
 
     try:
-        column = pl.read_csv(
-            lines.replace(b"\n", b",,") + b",,0",
-            has_header=False,
-            schema={"number": pl.Float64},
-            eol_char=",",
-            separator="\n",
-            quote_char=None,
-        ).to_series()[:-1]
+        others = pl.read_csv(lines, has_header=False, schema={"number": pl.Float64}, quote_char=None)
     except pl.exceptions.PolarsError:
-        return None
-    rows, extra = divmod(len(column), width + 1)
-    if extra or not column.null_count() == column.gather_every(width + 1, width).null_count() == rows:
-        return None
-    return column.to_numpy()
+        return False
+    gaps = np.isnan(numbers)
+    if others.to_series().count() != np.count_nonzero(gaps):
+        return False
+    numbers[gaps] = others.to_series().to_numpy()
+    return True
+
+
+def read_comma_rows(source: Source, start: int, width: int) -> Floats:
+    """The rows below a header that ends at byte `start`."""
+    parsed = parse_number_rows(source.as_array()[start:], ",", width, "#")
+    if parsed is None:
+        raise _bad_line(source, source.text().split("\n"), ",", width, headers=1)
+    return parsed[0]
 
 
 def read_spaced_rows(source: Source) -> Floats:
@@ -78,14 +87,10 @@ def read_spaced_rows(source: Source) -> Floats:
 
 
 def truncated(source: Source, evidence: str) -> InputError:
-    return InputError(
-        f"{source.name} looks truncated: {evidence}. Let the sampler finish, or copy the file again."
-    )
+    return InputError(f"{source.name} looks truncated: {evidence}. Let the sampler finish, or copy the file again.")
 
 
-def _bad_line(
-    source: Source, lines: list[str], separator: str | None, width: int = 0, headers: int = 0
-) -> InputError:
+def _bad_line(source: Source, lines: list[str], separator: str | None, width: int = 0, headers: int = 0) -> InputError:
     """Find what made a whole block fail."""
     numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip()[:1] not in ("", "#")]
     for number, line in numbered[headers:]:

@@ -6,6 +6,8 @@ from typing import IO
 
 import numpy as np
 
+from bayesaction.adapters.arrays import DEFAULT_NAME, chains_first
+from bayesaction.adapters.draws import Draws
 from bayesaction.adapters.labels import Labels
 from bayesaction.adapters.samples import Samples, Variable
 from bayesaction.arrays import Array
@@ -36,27 +38,20 @@ def _samples(source: Source, chain_axis: int | None) -> Samples:
     with reading_as("a NumPy file", source.name):
         if source.head.startswith(_NPY):
             with source.open() as file:
-                arrays = _load(source, "theta", file, source.size)
+                arrays = _load(source, DEFAULT_NAME, file, source.size)
         else:
             arrays = {}
             with source.open_archive() as archive:
                 for member in archive.infolist():
                     with archive.open(member) as stream:
-                        arrays |= _load(
-                            source, member.filename.removesuffix(".npy"), stream, member.file_size
-                        )
+                        arrays |= _load(source, member.filename.removesuffix(".npy"), stream, member.file_size)
 
     # A lone number, such as a seed, is no draw.
     shaped = {name: _by_chain(source, name, each, chain_axis) for name, each in arrays.items() if each.ndim}
-    weightings = {
-        kind: shaped.pop(kind) for kind in _WEIGHTINGS if len(shaped) > 1 and _is_weighting(shaped, kind)
-    }
+    weightings = {kind: shaped.pop(kind) for kind in _WEIGHTINGS if len(shaped) > 1 and _is_weighting(shaped, kind)}
     weights, log_weights = weightings.get("weights"), weightings.get("log_weights")
     return Samples(
-        tuple(
-            Variable(values, Labels(name, values.shape[2:]), weights, log_weights)
-            for name, values in shaped.items()
-        )
+        tuple(Variable(values, Labels(name, values.shape[2:]), weights, log_weights) for name, values in shaped.items())
     )
 
 
@@ -82,16 +77,9 @@ def _load(source: Source, name: str, file: IO[bytes], stored: int) -> dict[str, 
 
 
 def _by_chain(source: Source, name: str, array: Array, chain_axis: int | None) -> Array:
-    if chain_axis is None:
-        if array.ndim > 1 and len(array) <= _MOST_CHAINS and array.shape[1] >= _FEWEST_DRAWS:
-            raise InputError(
-                f"In {source.name}, {name!r} has shape {array.shape}, which looks like (chain, draw). If so, pass "
-                "chain_axis=0 (--chain-axis 0); if not, save it with a first axis of length 1 and do the same."
-            )
-        return array[np.newaxis]
-    if array.ndim < 2 or not -array.ndim <= chain_axis < array.ndim:
+    if chain_axis is None and array.ndim > 1 and len(array) <= _MOST_CHAINS and array.shape[1] >= _FEWEST_DRAWS:
         raise InputError(
-            f"In {source.name}, {name!r} has shape {array.shape}, so its chains cannot be on axis {chain_axis} "
-            "with its draws on another. Correct chain_axis (--chain-axis)."
+            f"In {source.name}, {name!r} has shape {array.shape}, which looks like (chain, draw). If so, pass "
+            "chain_axis=0 (--chain-axis 0); if not, save it with a first axis of length 1 and do the same."
         )
-    return np.moveaxis(array, chain_axis, 0)
+    return chains_first(array, Draws(array, chain_axis=chain_axis))

@@ -16,6 +16,7 @@ from bayesaction.io.source import Source
 from bayesaction.io.stan import is_stan, read_stan
 from bayesaction.io.table_layouts import read_tables
 from bayesaction.io.weighted_chains import is_weighted_chain, read_weighted_chains
+from bayesaction.io.xarray_stores import is_classic_netcdf, is_zarr, read_classic_netcdf, read_zarr
 
 Location = str | os.PathLike[str]
 
@@ -29,6 +30,8 @@ class _Format(NamedTuple):
 
 # The first that recognises a file reads it.
 _FORMATS = (
+    _Format("zarr", is_zarr, read_zarr),
+    _Format("classic netCDF", is_classic_netcdf, read_classic_netcdf),
     _Format("netCDF or HDF5", is_hdf5, read_hdf5),
     _Format("a NumPy file", is_numpy, read_numpy, ("chain_axis",)),
     _Format("Stan CSV", is_stan, read_stan),
@@ -100,7 +103,5 @@ def _sources(locations: Sequence[Location]) -> list[Source]:
     for location in locations:
         source = Source.at(location)
         if sources.setdefault(os.path.realpath(location), source) is not source:
-            raise InputError(
-                f"{source.name} is named twice, which would count its draws twice. Name it once."
-            )
+            raise InputError(f"{source.name} is named twice, which would count its draws twice. Name it once.")
     return list(sources.values())

@@ -12,6 +12,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, Self
 
+import numpy as np
+
+from bayesaction.arrays import Array
 from bayesaction.errors import InputError, InputTypeError, MissingExtraError, suggestion
 
 ALWAYS_ALLOWED_BYTES = 1 << 28
@@ -109,6 +112,10 @@ class Source:
     def handle(self) -> Path | BinaryIO:
         """What to give a library that takes a path or an open file."""
         return self.path if self.data is None else io.BytesIO(self.data)
+
+    def as_array(self) -> Array:
+        """The bytes, not copied."""
+        return np.asarray(np.memmap(self.path, mode="r")) if self.data is None else np.frombuffer(self.data, np.uint8)
 
     def text(self) -> str:
         """The contents as text, with every kind of line end made a newline."""

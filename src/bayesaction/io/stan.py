@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -38,67 +40,78 @@ def read_stan(sources: Sequence[Source], layout: Layout) -> Samples:
 
 def _read_chain(source: Source) -> tuple[dict[str, str], list[str], Floats]:
     with source.open() as file:
-        settings: dict[str, str] = {}
-        for raw in file:
-            line = raw.decode("utf-8-sig", "replace").strip()
-            if line and not line.startswith("#"):
-                break
-            key, _, value = line[1:].partition("=")
-            settings.setdefault(key.strip(), value.removesuffix("(Default)").strip())
-        else:
-            raise truncated(source, "it has no header line")
-        if "stan_version_major" not in settings or re.search(r"[^\w.:, ]|,$", line):
-            raise InputError(f"{source.name} has been changed since Stan wrote it. Use the original file.")
-        settings["method"] = _method(source, settings)
-        columns = [column.strip() for column in line.split(",")]
-        rows = read_comma_rows(source, file, len(columns))
-        file.seek(-min(_TAIL_BYTES, source.size), os.SEEK_END)
-        tail = file.read()
+        settings, header = _read_top(file)
+        columns = _columns(source, settings, header)
+        rows = read_comma_rows(source, file.tell(), len(columns))
+    tail = source.as_array()[-_TAIL_BYTES:].tobytes()
     return settings, columns, rows[_leading_rows(source, settings, len(rows), tail) :]
 
 
-def _method(source: Source, settings: dict[str, str]) -> str:
-    # RStan names no method, but a title.
+def _read_top(file: BinaryIO) -> tuple[dict[str, str], str]:
+    """The settings in the opening comments, and the header line."""
+    settings: dict[str, str] = {}
+    for raw in file:
+        line = raw.decode("utf-8-sig", "replace").strip()
+        if line and not line.startswith("#"):
+            break
+        key, _, value = line[1:].partition("=")
+        settings.setdefault(key.strip(), value.removesuffix("(Default)").strip())
+    else:
+        line = ""
+    # RStan names no method, but has a title.
     optimised = any(key.startswith("Point Estimate") for key in settings)
-    method = settings.get("method", "optimize" if optimised else "sample")
+    settings.setdefault("method", "optimize" if optimised else "sample")
+    return settings, line
+
+
+def _columns(source: Source, settings: dict[str, str], header: str) -> list[str]:
+    method = settings["method"]
     if method == "optimize":
         raise InputError(POINT_ESTIMATE.format(source.name))
+    if "stan_version_major" not in settings or re.search(r"[^\w.:, ]|,$", header + method):
+        raise InputError(f"{source.name} has been changed since Stan wrote it. Use the original file.")
     if method not in _METHODS_WITH_DRAWS:
+        raise InputError(f"{source.name} comes from Stan's {method} method, which makes no draws. Run sample.")
+    if not header:
+        raise truncated(source, "it has no header line")
+    columns = [column.strip() for column in header.split(",")]
+    last = columns[-1].removeprefix("g_")
+    if settings.get("diagnostic_file") and {last, f"p_{last}", f"g_{last}"} <= set(columns):
         raise InputError(
-            f"{source.name} comes from Stan's {method!r} method, which makes no draws. Run sample."
+            f"{source.name} is Stan's diagnostic file, whose values are on the unconstrained scale. Read the "
+            "output file."
         )
-    return method
+    return columns
+
+
+def _planned_rows(source: Source, settings: dict[str, str]) -> tuple[int, int] | None:
+    """How many rows precede the draws and how many draws follow, where the settings tell."""
+
+    def number(*keys: str) -> int:
+        value = next((settings[key] for key in keys if key in settings), "0")
+        if not re.fullmatch("[0-9]{1,18}", value):
+            raise InputError(f"{source.name} gives {keys[0]} as {value[:40]!r}. Use the file as Stan wrote it.")
+        return int(value)
+
+    if "output_samples" in settings:
+        return 1, number("output_samples")  # ADVI's first row is the approximation's mean.
+    if settings["method"] == "laplace":
+        return 0, number("draws")
+    if settings["method"] != "sample":
+        return None
+    thin, warmup = max(number("thin"), 1), number("num_warmup", "warmup")
+    iterations = number("num_samples") if "num_samples" in settings else number("iter") - warmup
+    saved = warmup if settings.get("save_warmup") in ("1", "true") else 0
+    return -(-saved // thin), -(-iterations // thin)
 
 
 def _leading_rows(source: Source, settings: dict[str, str], rows: int, tail: bytes) -> int:
     """How many rows come before the draws. Refuses a file whose rows do not add up."""
-
-    def number(*keys: str, default: int = 0) -> int:
-        value = next((settings[key] for key in keys if key in settings), str(default))
-        if not re.fullmatch("[0-9]{1,18}", value):
-            raise InputError(
-                f"{source.name} gives {keys[0]} as {value[:40]!r}. Use the file as Stan wrote it."
-            )
-        return int(value)
-
     method = settings["method"]
     has_footer = b"Elapsed Time" in tail
-    leading, draws = 0, rows
-    if method == "sample":
-        thin, warmup = max(number("thin"), 1), number("num_warmup", "warmup")
-        draws = -(-(number("num_samples") if "num_samples" in settings else number("iter") - warmup) // thin)
-        # The fixed-parameter sampler skips warm-up whatever the header says, and still writes the footer.
-        if settings.get("save_warmup") in ("1", "true") and not (has_footer and rows == draws):
-            leading = -(-warmup // thin)
-    elif method == "variational":
-        leading, draws = (
-            1,
-            number("output_samples", default=rows - 1),
-        )  # First comes the approximation's mean.
-    elif method == "laplace":
-        draws = number("draws", default=rows)
-    elif method == "pathfinder" and not has_footer:
-        raise truncated(source, "it lacks the timings with which Pathfinder ends")
+    leading, draws = _planned_rows(source, settings) or (0, rows)
+    if has_footer and rows == draws:
+        leading = 0  # The fixed-parameter sampler skips warm-up, whatever the settings say.
 
     count = f"it has {rows} rows where its settings call for {leading + draws}"
     if rows < leading + draws:
@@ -107,7 +120,18 @@ def _leading_rows(source: Source, settings: dict[str, str], rows: int, tail: byt
         raise InputError(f"{source.name} is not as Stan wrote it: {count}. Pass each chain's original file.")
     if not draws:
         raise InputError(f"{source.name} holds no draws. Run Stan with num_samples above 0.")
-    # Stand-alone generated quantities state no count and, in older versions, have no footer.
-    if not (has_footer or tail.endswith(b"\n") or method == "generate_quantities"):
-        raise truncated(source, "its last line has no line end")
+    if method == "generate_quantities":  # States no count and, in older versions, has no footer.
+        return _leading_rows_of_fit(source, Path(settings.get("fitted_params", "")), rows)
+    if not has_footer and (method == "pathfinder" or not tail.endswith(b"\n")):
+        raise truncated(source, "it does not end as Stan's files do")
     return leading
+
+
+def _leading_rows_of_fit(source: Source, fitted: Path, rows: int) -> int:
+    """Stan generates quantities for saved warm-up rows too, and only the fit's own file shows them."""
+    for path in (source.path.parent / fitted, source.path.parent / fitted.name):
+        if os.path.isfile(path) and is_stan(fit := Source.at(path)):  # noqa: PTH113 (never raises)
+            with fit.open() as file:
+                leading, draws = _planned_rows(fit, _read_top(file)[0]) or (0, 0)
+            return leading if rows == leading + draws else 0
+    return 0

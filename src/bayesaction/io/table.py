@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -21,14 +21,35 @@ UNNAMED = ""
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`numbers` and `words` are shaped (column, row). `lines` is each row's line in the file, for messages."""
+    """`numbers` and `words` are shaped (column, row).
+
+    `cells` gives a column as the file has it, empty rows included. `rows` are the positions in that of the
+    rows that count, and position 0 is the file's line `first_line`.
+    """
 
     name: str
     columns: list[str]
-    frame: "pl.DataFrame"
     numbers: Floats
     words: Mask
-    lines: Indices
+    cells: Callable[[int], "pl.Series"]
+    rows: Indices
+    first_line: int
+
+    def __post_init__(self) -> None:
+        if not self.numbers.size:
+            raise InputError(f"{self.name} has no rows of values. Check that the program that wrote it finished.")
+        names = self.columns
+        names[:] = map(_composed, names)
+        if len(set(names)) < len(names) or UNNAMED in names[1:]:
+            worst = UNNAMED if UNNAMED in names[1:] else Counter(names).most_common(1)[0][0]
+            fault = f"more than one column {worst!r}" if worst else "a column without a name"
+            raise InputError(f"{self.name} has {fault}. Give each column its own name.")
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def line(self, row: int) -> int:
+        return self.first_line + int(self.rows[row])
 
     @classmethod
     def of_frame(
@@ -43,9 +64,7 @@ class Table:
         """Parse the cells, leaving out empty rows, and empty columns that have no name."""
         import polars as pl
 
-        if frame.is_empty():
-            raise InputError(f"{name} has no rows of values. Check that the program that wrote it finished.")
-        typed = np.array([dtype.is_numeric() or dtype == pl.Boolean for dtype in frame.dtypes])
+        typed = np.array([dtype.is_numeric() or dtype == pl.Boolean for dtype in frame.dtypes], bool)
         numbers, words = np.empty(frame.shape[::-1]), np.zeros(frame.shape[::-1], bool)
         blank = np.zeros_like(words)
         if typed.any():
@@ -55,38 +74,23 @@ class Table:
             texts = [column for column, skip in zip(frame.get_columns(), typed, strict=True) if not skip]
             cells = pl.concat([each if each.dtype == pl.String else each.cast(pl.String) for each in texts])
             parsed = parse_numbers(cells, name, decimal, separator)
-            numbers[~typed], words[~typed] = (each.reshape(len(texts), -1) for each in parsed)
+            numbers[~typed], words[~typed] = (each.reshape(len(texts), frame.height) for each in parsed)
             if not typed.any() and np.isnan(parsed[0]).any():
                 # A lone column's missing value is written "", to tell it from an empty line.
                 empty = cells.str.contains(r"^\s+$" if frame.width == 1 else r"^\s*$").fill_null(True)
                 blank = empty.to_numpy().reshape(blank.shape)
 
-        names = [_composed(column.strip()) for column in columns]
-        kept = [index for index, column in enumerate(names) if column or not blank[index].all()]
-        names = [names[index] for index in kept]
-        if len(set(names)) < len(names) or UNNAMED in names[1:]:
-            worst = UNNAMED if UNNAMED in names[1:] else Counter(names).most_common(1)[0][0]
-            fault = f"more than one column {worst!r}" if worst else "a column without a name"
-            raise InputError(f"{name} has {fault}. Give each column its own name.")
+        kept = [index for index, column in enumerate(columns) if column or not blank[index].all()]
         if len(kept) < frame.width:
             frame, numbers, words = frame[:, kept], numbers[kept], words[kept]
-        table = cls(name, names, frame, numbers, words, np.arange(frame.height) + first_line)
-        return table.take(~blank.all(axis=0))
+        names = [columns[index] for index in kept]
+        table = cls(name, names, numbers, words, frame.to_series, np.arange(blank.shape[1]), first_line)
+        return table.take(np.logical_not(blank.all(axis=0)))
 
     def take(self, rows: Mask) -> Self:
-        if not rows.any():
-            raise InputError(
-                f"{self.name} has no rows of values. Check that the program that wrote it finished."
-            )
         if rows.all():
             return self
-        return replace(
-            self,
-            frame=self.frame.filter(rows),
-            numbers=self.numbers[:, rows],
-            words=self.words[:, rows],
-            lines=self.lines[rows],
-        )
+        return replace(self, numbers=self.numbers[:, rows], words=self.words[:, rows], rows=self.rows[rows])
 
     @cached_property
     def position(self) -> dict[str, int]:
@@ -121,9 +125,7 @@ class Table:
         """A column's numbers, with NaN where one is missing."""
         index = self.position[column]
         if self.words[index].any():
-            raise self.fault(
-                column, int(self.words[index].argmax()), "which is not a number. Correct the cell"
-            )
+            raise self.fault(column, int(self.words[index].argmax()), "which is not a number. Correct the cell")
         numbers: Floats = self.numbers[index]
         return numbers
 
@@ -131,7 +133,7 @@ class Table:
         """Each row's position among the column's distinct texts, and those in order of appearance."""
         import polars as pl
 
-        cells = self.frame.to_series(self.position[column]).cast(pl.String).fill_null("")
+        cells = self.cells(self.position[column]).gather(self.rows).cast(pl.String).fill_null("")
         cells = cells.str.strip_chars().str.normalize("NFC")
         distinct = cells.unique(maintain_order=True)
         codes = cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
@@ -144,7 +146,7 @@ class Table:
     def fault(self, column: str, row: int, trouble: str) -> InputError:
         cell = self.text(column)[row][:40]
         place = f"column {column!r}" if column else "the first column"
-        return InputError(f"In {self.name}, line {self.lines[row]} has {cell!r} in {place}, {trouble}.")
+        return InputError(f"In {self.name}, line {self.line(row)} has {cell!r} in {place}, {trouble}.")
 
 
 def _composed(text: str) -> str:

@@ -32,9 +32,7 @@ def _samples(table: Table, layout: Layout) -> Samples:
     if all(map(table.first_of, HUB_COLUMNS)):
         return read_hub(table)
     if table.first_of("mean") and table.first_of(*_SUMMARY_COLUMNS):
-        raise InputError(
-            f"{table.name} is a summary of a posterior. Pass the file with the draws themselves."
-        )
+        raise InputError(f"{table.name} is a summary of a posterior. Pass the file with the draws themselves.")
 
     numbering = [name for name in table.columns if name.casefold() in CHAIN_COLUMNS + ORDER_COLUMNS]
     weights = _weight_column(table, layout.weights)
@@ -46,14 +44,14 @@ def _samples(table: Table, layout: Layout) -> Samples:
     numbered = any(str(names[0]).casefold() in ORDER_COLUMNS for names, _ in bookkeeping)
     if not numbered and (sample := table.first_of(*_SAMPLE_COLUMNS)) and sample in columns:
         codes, distinct = table.codes(sample)
-        if numbered := len(distinct) < len(codes) and bool(layout.by or set(table.text_columns) - {sample}):
-            ids.append(codes)
-            columns.remove(sample)
+        others = [name for name in columns if name != sample]
+        if len(distinct) < len(codes) and (layout.by or find_keys(table, others, codes)):
+            numbered, columns, ids = True, others, [*ids, codes]
     if weights is not None:
         bookkeeping.append(weight_block(table, weights))
 
     keys = [table.find(name) for name in layout.by]
-    draws, first = combine_codes(ids, len(table.lines))
+    draws, first = combine_codes(ids, len(table))
     if numbered and len(first) < len(draws) and not keys:
         keys = find_keys(table, columns, draws)
         if not keys and (len(ids) > 1 or any((table.numeric(name) % 1 == 0).all() for name in columns)):
@@ -66,9 +64,7 @@ def _samples(table: Table, layout: Layout) -> Samples:
     if keys:
         values = predictions or [name for name in values if name not in table.text_columns]
     if not values:
-        raise InputError(
-            f"{table.name} has no column of draws, only {listing(table.columns)}. Add the values."
-        )
+        raise InputError(f"{table.name} has no column of draws, only {listing(table.columns)}. Add the values.")
     if not keys:
         return read_wide(table, values, bookkeeping)
     if numbered:
@@ -83,9 +79,7 @@ def _numbering_block(table: Table, column: str) -> Block:
         return [column], table.codes(column)[0][:, np.newaxis]
     numbers = table.numeric(column)
     if (unfit := ~np.isfinite(numbers) | (numbers != np.floor(numbers))).any():
-        raise table.fault(
-            column, int(unfit.argmax()), "where a whole number belongs. Correct it, or rename the column"
-        )
+        raise table.fault(column, int(unfit.argmax()), "where a whole number belongs. Correct it, or rename the column")
     return [column], numbers[:, np.newaxis]
 
 
@@ -97,7 +91,7 @@ def _index_column(table: Table) -> str | None:
     if column == "index":  # May as well be a variable.
         return column if (np.diff(table.numbers[0]) == 1).all() else None
     _numbering_block(table, column)  # Catches a row of totals.
-    if column in table.text_columns and len(table.columns) > len(table.lines):
+    if column in table.text_columns and len(table.columns) > len(table):
         raise InputError(
             f"{table.name} seems to have one variable a row. If its columns are the draws, say so with "
             "members='*' (--members '*'); otherwise delete its first column."

@@ -76,9 +76,7 @@ def _read_chain(source: Source) -> Samples:
 
     variables = []
     end = 1
-    for auxiliary, run in groupby(
-        ["minuslogpost", *names], lambda name: bool(_SAMPLER_COLUMN.fullmatch(name))
-    ):
+    for auxiliary, run in groupby(["minuslogpost", *names], lambda name: bool(_SAMPLER_COLUMN.fullmatch(name))):
         labels = Labels.of_columns(list(run))
         start, end = end, end + labels.size
         values = rows[np.newaxis, :, start:end]

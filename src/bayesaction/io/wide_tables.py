@@ -27,7 +27,7 @@ _OBSERVED = re.compile(r"(^|[^a-z])(obs|observed|observation|truth|actual)$", re
 def read_wide(table: Table, columns: list[str], bookkeeping: list[Block]) -> Samples:
     """`bookkeeping` holds the columns for each row's chain, draw and weight."""
     text = set(table.text_columns)
-    has_words = table.words.any(axis=1)
+    has_words = np.asarray(table.words.any(axis=1))
     blocks: list[Block] = []
     spoilt = []
     for _, run in groupby(enumerate(columns), lambda each: _run_of(table, has_words, *each)):
@@ -66,9 +66,7 @@ def weight_block(table: Table, column: str) -> Block:
     weights = table.numeric(column)
     if not column.casefold().lstrip(".").startswith("log"):
         if (unfit := ~(weights >= 0) | np.isinf(weights)).any():
-            raise table.fault(
-                column, int(unfit.argmax()), "which is no weight. Use finite numbers, 0 or more"
-            )
+            raise table.fault(column, int(unfit.argmax()), "which is no weight. Use finite numbers, 0 or more")
         with np.errstate(divide="ignore"):
             weights = np.log(weights)
     return [LOG_WEIGHT_COLUMN], weights[:, np.newaxis]
@@ -88,18 +86,16 @@ def read_ensemble(table: Table, patterns: Sequence[str], by: Sequence[str]) -> S
         else:
             members[table.find(pattern)] = None
     values = np.stack([table.numeric(name) for name in members])
-    stem = re.match(r"(.+)[._ -]", os.path.commonprefix(list(members)))
+    stem = re.match(r"(.+)[._ -]", os.path.commonprefix(list(members)))  # noqa: RUF071 (not paths)
     name = stem[1] if stem else "value"
 
-    rows = len(table.lines)
+    rows = len(table)
     keys = keys or table.text_columns
     items, labels = label_items(table, keys, name)
     if labels.size == rows:
         values = values[:, np.argsort(items)]
     elif by:
-        raise InputError(
-            f"Rows of {table.name} repeat the same {', '.join(by)}. Name more columns with by= (--by)."
-        )
+        raise InputError(f"Rows of {table.name} repeat the same {', '.join(by)}. Name more columns with by= (--by).")
     else:
         labels = Labels(name, (rows,), origin=1)
     return Samples((Variable(values.reshape(1, -1, *labels.shape), labels, independent=True),))
