@@ -1,0 +1,1 @@
+"""Posteriors that come without draws: tables of probabilities, SciPy's distributions and log densities."""
