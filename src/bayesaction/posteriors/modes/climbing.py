@@ -49,9 +49,7 @@ def climb(
 
     chosen = _on_separate_hills(height, np.clip(points, lows, highs), starts, fill=True)
     if not len(chosen):
-        raise InputError(
-            "The density is zero or undefined at every starting point. Narrow the bounds around its mass."
-        )
+        raise InputError("The density is zero or undefined at every starting point. Narrow the bounds around its mass.")
     tops = np.array([_ascend(height, start, widths, lows, highs) for start in chosen])
     tops = _on_separate_hills(height, tops, starts, fill=False)
     heights = height(tops)
@@ -111,12 +109,8 @@ def _ascend(height: Heights, point: Floats, widths: Floats, low: Floats, high: F
             level += rises.max()
         # A dimension's own width is the longest stride over which the log density changes by about 1.
         change = np.where(np.isfinite(rises), np.abs(rises), 0)[:, :, :size].max(axis=1)
-        gentle = np.logical_and.accumulate(change[::-1] < 2)[::-1] & np.isfinite(rises[:, :, :size]).any(
-            axis=1
-        )
-        widths = np.minimum(
-            widths * np.where(gentle, _STRIDES[:, None], _STRIDES[-1]).max(axis=0), high - low
-        )
+        gentle = np.logical_and.accumulate(change[::-1] < 2)[::-1] & np.isfinite(rises[:, :, :size]).any(axis=1)
+        widths = np.minimum(widths * np.where(gentle, _STRIDES[:, None], _STRIDES[-1]).max(axis=0), high - low)
         if level < np.inf:
             # Symmetry can hold a run on a saddle, so start a little to one side.
             nudged = np.clip(point + 1e-3 * widths * directions[0, -1], low, high)
