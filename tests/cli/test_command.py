@@ -38,8 +38,8 @@ def test_three_formats_of_one_answer(run):
 
 
 def test_names_may_be_listed_repeated_and_in_any_case(decided):
-    rows = decided("-", "--loss", "squared", "--var", "z[1,2],A", "--var", "c", input='a,b,c,"z[1,2]"\n1,2,3,4\n')
-    assert {name: row["action"] for name, row in rows.items()} == {"z[1,2]": 4, "a": 1, "c": 3}
+    rows = decided("-", "--loss", "squared", "--var", "z[1,2],A", "--var", "c,d", input='a,b,"c,d","z[1,2]"\n1,2,3,4\n')
+    assert {name: row["action"] for name, row in rows.items()} == {"z[1,2]": 4, "a": 1, "c,d": 3}
 
 
 def test_json_has_null_for_what_is_undefined():

@@ -100,7 +100,7 @@ def test_cmdstanpy_and_its_files(stan_model, tmp_path, method):
     fit = STAN_METHODS[method](stan_model)
     own = fit.stan_variables(**({"mean": False} if method == "variational" else {}))
     (getattr(type(fit), "save_output_files", None) or type(fit).save_csvfiles)(fit, str(tmp_path))
-    for source in (fit, ba.read(*sorted(tmp_path.glob("*.csv")))):
+    for source in (fit, ba.read(*(path for path in tmp_path.glob("*.csv") if "-opt-" not in path.name))):
         action = ba.decide(source, "squared", var=["Z", "z.imag", "pair:1"]).action
         assert action["Z"] == pytest.approx(own["Z"].mean(axis=0))
         assert action["z.imag"] == pytest.approx(own["z"].imag.mean())

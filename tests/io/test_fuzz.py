@@ -1,6 +1,7 @@
-"""Damaged files are read or refused; nothing else may happen."""
+"""Damaged files are read or refused, and tables in any dialect are read rightly or refused."""
 
 import contextlib
+import csv
 import gzip
 import io
 import os
@@ -63,6 +64,7 @@ def damaged(data, rng):
     return data
 
 
+@pytest.mark.filterwarnings("ignore:invalid:SyntaxWarning")  # NumPy evaluates a header as a literal.
 @pytest.mark.parametrize("kind", SEEDS)
 def test_damaged_files(saved, kind):
     files = SEEDS[kind]
@@ -73,3 +75,42 @@ def test_damaged_files(saved, kind):
         with contextlib.suppress(InputError) if victim else contextlib.nullcontext():
             for variable in read(paths[-1], burn_in=rng.choice([0, 0, 0.4]) if victim else 0).variables:
                 assert np.asarray(variable.values).shape[2:] == variable.labels.shape
+
+
+def random_table(rng):
+    """The text of a table in some dialect, and its columns."""
+    kinds = {
+        "real": lambda: round(rng.gauss(0, 1) * 10 ** rng.randint(0, 4), rng.randint(1, 4)),
+        "whole": lambda: rng.randint(0, 3000),
+        "label": lambda: rng.choice(["a", "New York", "b;c", "d, e", "Zone 1"]),
+    }
+    height, separator = rng.choice([1, 2, 3, 10, 100]), rng.choice(",;\t")
+    # A lone column with a comma in its name and in its numbers would be two columns, byte for byte.
+    names = [rng.choice(["mu", "net benefit"]), *rng.sample(["b[1,2]", "cost, net", "x1"], rng.randint(0, 3))]
+    makers = [kinds[rng.choice(["real", "whole"]) if name == names[0] else rng.choice(list(kinds))] for name in names]
+    columns = {name: [make() for _ in range(height)] for name, make in zip(names, makers, strict=True)}
+    mark = "." if separator == "," else rng.choice(".,")
+    rows = [names, *([str(cell).replace(".", mark) for cell in row] for row in zip(*columns.values(), strict=True))]
+    if rng.random() < 0.3:
+        rows = [[index or "", *row] for index, row in enumerate(rows)]
+    if rng.random() < 0.3:
+        rows = [[*row, ""] for row in rows]
+    if rng.random() < 0.3:
+        rows.insert(rng.randint(1, len(rows)), [""] * len(rows[0]) if len(rows[0]) > 1 else [])
+    if rng.random() < 0.3:
+        rows[:0] = [[rng.choice(["Draws", "Draws of 3 March, final"])], []]
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, quoting=rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])).writerows(rows)
+    return text.getvalue(), columns
+
+
+def test_no_dialect_is_misread(saved, by_element):
+    rng = random.Random(0)
+    refused = 0
+    for _ in range(5 * ROUNDS):
+        text, columns = random_table(rng)
+        try:
+            assert by_element(read(saved(text))) == columns, text
+        except InputError:
+            refused += 1
+    assert refused < ROUNDS / 4

@@ -29,6 +29,14 @@ def test_hub_forecasts_may_have_unequally_many_samples(saved):
     assert np.average(value.values, axis=1, weights=value.weights).tolist() == [[10.5, 20.5, 32]]
 
 
+def test_quantiles_never_pass_for_samples(saved, by_element):
+    assert by_element(read(saved(HUB.replace("output_type", "Output Type")))) == by_element(read(saved(HUB)))
+    with pytest.raises(InputError, match="line 3 has 'sampel'"):
+        read(saved(HUB.replace("sample", "sampel", 1)))
+    with pytest.raises(InputError, match="summary"):
+        read(saved("location,quantile,value\nUS,0.1,5\nUS,0.9,7\n"))
+
+
 def test_hub_without_samples_is_refused(saved):
     with pytest.raises(InputError, match="'quantile', 'mean', which are summaries"):
         read(saved("".join(line for line in HUB.splitlines(True) if ",sample," not in line)))

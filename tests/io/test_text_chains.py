@@ -76,6 +76,7 @@ def test_multinest(saved, by_element):
     ("text", "name", "message"),
     [
         ("3 9 0.5\n1 9 1.5\n", "run.txt", "may be weights or a variable"),
+        ("# restarted\n3 9 0.5\n1 9 1.5\n", "run.txt", "may be weights or a variable"),
         ("3 9 0.5\n1 9 1.5\n", "run_dead-birth.txt", "no posterior weights"),
         (COBAYA[:-1], "run.txt", "truncated"),
         (COBAYA + "1 2\n", "run.txt", "truncated"),

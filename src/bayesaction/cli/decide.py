@@ -20,7 +20,6 @@ from bayesaction.cli.result import Result
 @click.option(
     "--var",
     multiple=True,
-    callback=split_names,
     metavar="NAMES",
     help="Variables or elements to decide. Default: all of the model's.",
 )
@@ -55,11 +54,14 @@ def decide(samples: Samples, loss: str, var: tuple[str, ...], parameters: str | 
     from bayesaction.decisions.display import columns
     from bayesaction.losses.parse import parse_loss
 
+    # A column's own name may hold a comma.
+    known = samples.names(options["group"]) if any("," in each for each in var) else []
+    names = [name for each in var for name in ([each] if each in known else split_names(None, None, (each,)))]
     if parameters is None:
         parsed = parse_loss(loss)
     else:
-        parsed = ParameterTable.at(parameters, samples.select(var or None, options["group"])).parse(loss)
-    decision = bayesaction.decide(samples, parsed, var=var or None, **options)
+        parsed = ParameterTable.at(parameters, samples.select(names if var else None, options["group"])).parse(loss)
+    decision = bayesaction.decide(samples, parsed, var=names if var else None, **options)
     show_stage("Finding Monte Carlo errors")
     return Result(
         "decisions",

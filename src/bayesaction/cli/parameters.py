@@ -13,7 +13,7 @@ from bayesaction.errors import InputError, listing
 from bayesaction.io.items import combine_codes
 from bayesaction.io.options import Layout
 from bayesaction.io.source import Source
-from bayesaction.io.table import Table
+from bayesaction.io.table import UNNAMED, Table
 from bayesaction.io.table_files import read_table
 
 if TYPE_CHECKING:
@@ -42,14 +42,9 @@ class ParameterTable:
     def at(cls, path: str, variables: Sequence[Variable]) -> Self:
         """A row's label is in the first column, or in as many as it takes to tell the rows apart."""
         table = read_table(Source.at(path), Layout())
-        if (
-            table.columns[0] == ""
-            and np.array_equal(table.numbers[0], np.arange(len(table)))
-            and table.text_columns[:1] == table.columns[1:2]
-        ):
-            columns = table.columns[1:]  # pandas' row numbers, before the real labels.
-        else:
-            columns = table.columns
+        # pandas may write its row numbers before the real labels.
+        numbered = table.columns[0] == UNNAMED and np.array_equal(table.numbers[0], np.arange(len(table)))
+        columns = table.columns[numbered and not table.text_columns.isdisjoint(table.columns[1:2]) :]
         most = max(len(variable.labels.element_name(0).split(",")) for variable in variables)
         for count in range(1, min(most, len(columns)) + 1):
             codes, first = combine_codes([table.codes(key)[0] for key in columns[:count]], len(table))
@@ -90,8 +85,7 @@ class ParameterTable:
             case _ if depth > _DEEPEST:
                 raise InputError(f"The loss has over {_DEEPEST} operations in one argument. Add a column instead.")
             case ast.Name(id=name):
-                spaced = self.table.first_of(name, name.replace("_", " "))
-                return self._column(spaced or self.table.find(name))
+                return self._column(self.table.find(name))
             case ast.Constant(value=int() | float() as number) if abs(number) < 1e308:
                 return float(number)
             case ast.UnaryOp(op=operator, operand=operand) if type(operator) in _ARITHMETIC:

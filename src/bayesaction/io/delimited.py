@@ -13,7 +13,7 @@ import numpy as np
 from bayesaction.adapters.arrays import DEFAULT_NAME
 from bayesaction.errors import InputError, listing
 from bayesaction.io.cells import is_number, is_word
-from bayesaction.io.number_rows import parse_number_rows, truncated
+from bayesaction.io.number_rows import parse_number_rows, truncated, unnamed_columns
 from bayesaction.io.source import Source, reading_as
 from bayesaction.io.table import Table
 
@@ -50,6 +50,8 @@ def read_delimited(source: Source, text: str, decimal: str | None, separator: st
     if not sample:
         raise InputError(f"{source.name} holds no table. Check that the program that wrote it finished.")
     header = _find_header(source.name, sample)
+    if header.line == 0 and len(header.cells) > 1 and separator.isspace():
+        raise unnamed_columns(source)
     below = text.encode().split(b"\n", header.line)[header.line :] or [b""]
     cells = cache(partial(_cells, source, below[0], separator, header, sample))
 
@@ -84,7 +86,7 @@ def _cells(source: Source, body: bytes, separator: str, header: _Row, sample: li
 
 def _uncomment_header(text: str) -> str:
     """numpy.savetxt writes the header as the last comment above the numbers."""
-    found = re.match(r"(?:#.*\n)*?(#+ *)(\S.*)\n([-+.0-9][-+.0-9eE,;\t ]*)\n", text)
+    found = re.match(r"(?:#.*\n)*?(#++ *+)(\S.*)\n([-+.0-9][-+.0-9eE,;\t ]*)\n", text)
     if found and len(re.split("[,;\t ]+", found[2].strip())) == len(re.split("[,;\t ]+", found[3].strip())):
         return text[: found.start(1)] + text[found.end(1) :]
     return text
@@ -124,15 +126,17 @@ def _find_separator(text: str) -> str:
 
 def _even_run(text: str, separator: str) -> int:
     try:
-        rows = [row.cells for row in _sample(text, separator)]
+        rows = _sample(text, separator)
     except csv.Error:  # A long line that this separator does not part.
         return 0
-    parted = [cells for cells in rows if len(cells) > 1]
+    parted = [row.cells for row in rows if len(row.cells) > 1]
     if 2 * len(parted) <= len(rows) or (separator == " " and not any(map(is_number, parted[-1]))):
         return 0
-    if len(rows[0]) == 1 and not any(map(is_word, chain.from_iterable(parted))):
+    if len(rows[0].cells) == 1 and not any(map(is_word, chain.from_iterable(parted))):
         return 0  # No header is parted: these are decimal commas in a single column.
-    return max(len(list(run)) for width, run in groupby(rows, len) if width > 1)
+    # An empty line ends a run, so that a title does not count.
+    runs = groupby((len(row.cells), row.line - place) for place, row in enumerate(rows))
+    return max(len(list(run)) for (width, _), run in runs if width > 1)
 
 
 def _find_header(name: str, rows: list[_Row]) -> _Row:

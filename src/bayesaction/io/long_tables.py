@@ -16,6 +16,7 @@ from bayesaction.io.table import Table
 from bayesaction.io.wide_tables import Block
 
 HUB_COLUMNS = ("output_type", "output_type_id", "value")
+_OUTPUT_TYPES = ("sample", "quantile", "mean", "median", "cdf", "pmf")
 _VARIABLE_COLUMNS = (".variable", "variable", "parameter")
 
 
@@ -23,7 +24,10 @@ def read_hub(table: Table) -> Samples:
     """A hubverse table's samples. Its quantiles, means and other summaries are not draws."""
     kind, sample_id, value = map(table.find, HUB_COLUMNS)
     codes, kinds = table.codes(kind)
-    is_sample = np.array([each.casefold() == "sample" for each in kinds])[codes]
+    folded = np.array([each.casefold() for each in kinds], object)
+    if (unknown := ~np.isin(folded, _OUTPUT_TYPES)[codes]).any():
+        raise table.fault(kind, int(unknown.argmax()), f"which is no output type. Use {listing(_OUTPUT_TYPES)}")
+    is_sample = (folded == "sample")[codes]
     if not is_sample.any():
         raise InputError(
             f"{table.name} has rows of output type {listing(kinds)}, which are summaries. A decision needs rows "

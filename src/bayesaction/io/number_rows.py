@@ -90,6 +90,13 @@ def truncated(source: Source, evidence: str) -> InputError:
     return InputError(f"{source.name} looks truncated: {evidence}. Let the sampler finish, or copy the file again.")
 
 
+def unnamed_columns(source: Source) -> InputError:
+    return InputError(
+        f"{source.name} has no column names, so its first column may be weights or a variable. Add a header "
+        "line, or put GetDist's .paramnames file beside it."
+    )
+
+
 def _bad_line(source: Source, lines: list[str], separator: str | None, width: int = 0, headers: int = 0) -> InputError:
     """Find what made a whole block fail."""
     numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip()[:1] not in ("", "#")]

@@ -68,7 +68,7 @@ def _columns(source: Source, settings: dict[str, str], header: str) -> list[str]
     method = settings["method"]
     if method == "optimize":
         raise InputError(POINT_ESTIMATE.format(source.name))
-    if "stan_version_major" not in settings or re.search(r"[^\w.:, ]|,$", header + method):
+    if "stan_version_major" not in settings or re.search(r"[^\w.:, ]|\w \w|,$", f"{method},{header}".removesuffix(",")):
         raise InputError(f"{source.name} has been changed since Stan wrote it. Use the original file.")
     if method not in _METHODS_WITH_DRAWS:
         raise InputError(f"{source.name} comes from Stan's {method} method, which makes no draws. Run sample.")

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, KeysView, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -98,11 +98,11 @@ class Table:
 
     @cached_property
     def _by_folded(self) -> dict[str, str]:
-        return {column.casefold(): column for column in reversed(self.columns)}
+        return {_folded(column): column for column in reversed(self.columns)}
 
     def first_of(self, *names: str) -> str | None:
-        """The first of these columns that the table has, in any letter case."""
-        found = (name if name in self.position else self._by_folded.get(name.casefold()) for name in names)
+        """The first of these columns that the table has, in any letter case, and with spaces for underscores."""
+        found = (name if name in self.position else self._by_folded.get(_folded(name)) for name in names)
         return next((name for name in found if name is not None), None)
 
     def find(self, name: str) -> str:
@@ -112,10 +112,10 @@ class Table:
         return found
 
     @cached_property
-    def text_columns(self) -> list[str]:
+    def text_columns(self) -> KeysView[str]:
         """Those with more words than numbers."""
         mostly = self.words.sum(axis=1) > (~np.isnan(self.numbers)).sum(axis=1)
-        return [self.columns[index] for index in np.flatnonzero(mostly)]
+        return dict.fromkeys(self.columns[index] for index in np.flatnonzero(mostly)).keys()
 
     def is_empty(self, column: str) -> bool:
         index = self.position[column]
@@ -134,7 +134,7 @@ class Table:
         import polars as pl
 
         cells = self.cells(self.position[column]).gather(self.rows).cast(pl.String).fill_null("")
-        cells = cells.str.strip_chars().str.normalize("NFC")
+        cells = cells.str.strip_chars().str.normalize("NFC").str.replace(r"^(-?[0-9]+)\.0+$", "${1}")
         distinct = cells.unique(maintain_order=True)
         codes = cells.cast(pl.Enum(distinct)).to_physical().to_numpy()
         return codes.astype(np.intp), np.array(distinct.to_list(), object)
@@ -147,6 +147,10 @@ class Table:
         cell = self.text(column)[row][:40]
         place = f"column {column!r}" if column else "the first column"
         return InputError(f"In {self.name}, line {self.line(row)} has {cell!r} in {place}, {trouble}.")
+
+
+def _folded(name: str) -> str:
+    return name.casefold().replace(" ", "_")
 
 
 def _composed(text: str) -> str:

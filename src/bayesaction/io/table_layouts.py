@@ -19,7 +19,11 @@ from bayesaction.io.wide_tables import Block, read_ensemble, read_wide, weight_b
 _INDEX_COLUMNS = (UNNAMED, "Unnamed: 0", "...1", "index")
 _SAMPLE_COLUMNS = ("sample", "sample_id", "member", "realization", "sim", "simulation")
 _PREDICTION_COLUMNS = (".prediction", ".epred", ".linpred", ".value")
-_SUMMARY_COLUMNS = ("r_hat", "rhat", "n_eff", "ess_bulk")
+# A column that, with any of some others, marks a table of summaries.
+_SUMMARY_COLUMNS = {
+    "mean": ("r_hat", "rhat", "n_eff", "ess_bulk"),
+    "value": ("quantile", "quantile_level", "output_type"),
+}
 
 
 def read_tables(sources: Sequence[Source], layout: Layout) -> Samples:
@@ -31,7 +35,7 @@ def _samples(table: Table, layout: Layout) -> Samples:
         return read_ensemble(table, layout.members, layout.by)
     if all(map(table.first_of, HUB_COLUMNS)):
         return read_hub(table)
-    if table.first_of("mean") and table.first_of(*_SUMMARY_COLUMNS):
+    if any(table.first_of(one) and table.first_of(*others) for one, others in _SUMMARY_COLUMNS.items()):
         raise InputError(f"{table.name} is a summary of a posterior. Pass the file with the draws themselves.")
 
     numbering = [name for name in table.columns if name.casefold() in CHAIN_COLUMNS + ORDER_COLUMNS]

@@ -15,7 +15,7 @@ from bayesaction.adapters.samples import Samples, Variable
 from bayesaction.arrays import Floats
 from bayesaction.errors import InputError
 from bayesaction.io.chains import join_chains
-from bayesaction.io.number_rows import read_spaced_rows
+from bayesaction.io.number_rows import read_spaced_rows, unnamed_columns
 from bayesaction.io.options import Layout
 from bayesaction.io.source import Source
 
@@ -29,9 +29,10 @@ _UNWEIGHTED_POINTS = re.compile(r"(dead|phys_live|live|ev)(-birth)?\.(txt|points
 def is_weighted_chain(source: Source) -> bool:
     if _COBAYA_HEADER.match(source.head):
         return True
-    return bool(_SPACED_NUMBERS.match(source.head)) and (
-        _beside(source, ".paramnames") is not None or not source.head.startswith(b"#")
-    )
+    if not _SPACED_NUMBERS.match(source.head):
+        return False
+    # A comment above the numbers may be a table's header.
+    return _beside(source, ".paramnames") is not None or not source.head.startswith(b"#")
 
 
 def read_weighted_chains(sources: Sequence[Source], layout: Layout) -> Samples:
@@ -52,10 +53,7 @@ def _read_chain(source: Source) -> Samples:
     weights = rows[:, 0]
     if names is None:
         if rows.shape[1] < 3 or not _sums_to_one(weights):
-            raise InputError(
-                f"{source.name} has no column names, so its first column may be weights or a variable. Add a "
-                "header line, or put GetDist's .paramnames file beside it."
-            )
+            raise unnamed_columns(source)
         names = [f"p{column + 1}" for column in range(rows.shape[1] - 2)]
     if len(names) != rows.shape[1] - 2:
         raise InputError(
@@ -90,8 +88,7 @@ def _sums_to_one(weights: Floats) -> bool:
 
 def _parameter_names(source: Source) -> list[str] | None:
     if _COBAYA_HEADER.match(source.head):
-        with source.open() as file:
-            return file.readline().decode("utf-8-sig", "replace")[1:].split()[2:]
+        return source.text().partition("\n")[0][1:].split()[2:]
     if listed := _beside(source, ".paramnames"):
         # A name is followed by its LaTeX, and marked with * if it is derived.
         return [line.split()[0].rstrip("*") for line in listed.text().split("\n") if line.strip()]

@@ -26,20 +26,22 @@ _OBSERVED = re.compile(r"(^|[^a-z])(obs|observed|observation|truth|actual)$", re
 
 def read_wide(table: Table, columns: list[str], bookkeeping: list[Block]) -> Samples:
     """`bookkeeping` holds the columns for each row's chain, draw and weight."""
-    text = set(table.text_columns)
     has_words = np.asarray(table.words.any(axis=1))
     blocks: list[Block] = []
-    spoilt = []
+    spoilt = set()
     for _, run in groupby(enumerate(columns), lambda each: _run_of(table, has_words, *each)):
         names = [name for _, name in run]
         start = table.position[names[0]]
-        if names[0] in text:
+        if names[0] in table.text_columns:
             labels = table.text(names[0])
             labels[(labels == "") | (labels == "NA")] = None
             blocks.append((names, labels[:, np.newaxis]))
         else:
             blocks.append((names, table.numbers[start : start + len(names)].T))
-            spoilt += names if has_words[start] else []
+            if has_words[start]:
+                spoilt.add(names[0])
+                if "[" in names[0]:  # One element would part its array in two, so it is refused at once.
+                    table.numeric(names[0])
 
     def refusing_if_spoilt(variable: Variable) -> Variable:
         # Text among one column's numbers matters only if that column is decided.
@@ -48,9 +50,6 @@ def read_wide(table: Table, columns: list[str], bookkeeping: list[Block]) -> Sam
             return variable
         return replace(variable, values=LazyValues(np.shape(variable.values), partial(table.numeric, column)))
 
-    for name in spoilt:
-        if "[" in name:  # One element would part its array in two.
-            table.numeric(name)
     samples = samples_from_table(blocks + bookkeeping)
     return replace(samples, variables=tuple(map(refusing_if_spoilt, samples.variables)))
 
@@ -90,7 +89,7 @@ def read_ensemble(table: Table, patterns: Sequence[str], by: Sequence[str]) -> S
     name = stem[1] if stem else "value"
 
     rows = len(table)
-    keys = keys or table.text_columns
+    keys = keys or list(table.text_columns)
     items, labels = label_items(table, keys, name)
     if labels.size == rows:
         values = values[:, np.argsort(items)]
