@@ -42,6 +42,12 @@ def test_names_may_be_listed_repeated_and_in_any_case(decided):
     assert {name: row["action"] for name, row in rows.items()} == {"z[1,2]": 4, "a": 1, "c,d": 3}
 
 
+def test_sorted_draws_can_be_declared_independent(decided):
+    draws = np.sort(DEMAND[:, 0])
+    row = decided("-", "--loss", "squared", "--independent", input="\n".join(["x", *map(str, draws)]))["x"]
+    assert row["action_mcse"] == pytest.approx(draws.std() / np.sqrt(len(draws)), rel=0.01)
+
+
 def test_json_has_null_for_what_is_undefined():
     result = Result("rows", {"x": np.array([np.nan, np.inf]), "v": [np.array([1, np.nan]), 1j]})
     rows = [{"x": None, "v": [1, None]}, {"x": None, "v": {"real": 0, "imag": 1}}]

@@ -29,6 +29,8 @@ def check(decided, arguments, variables):
 
 @pytest.mark.parametrize("name", POSTERIORS)
 def test_means_and_medians(decided, name):
+    if name.endswith(".nc"):
+        pytest.importorskip("h5py")
     check(decided, files(name), KNOWN[name]["variables"])
 
 

@@ -59,8 +59,8 @@ def test_a_tempered_chain_is_refused(saved):
 
 
 def test_getdist_names_and_importance_weights(saved, by_element):
-    saved("x\tx_0\ny*   \\sigma_8\n", "run.paramnames")
-    samples = read(saved("# restarted\n2.5\t9\t1\t2\n0.7\t9\t3\t4\n", "run_1.txt"))
+    names = saved("x\tx_0\ny*   \\sigma_8\n", "run.paramnames")
+    samples = read(names, saved("# restarted\n2.5\t9\t1\t2\n0.7\t9\t3\t4\n", "run_1.txt"))
     assert by_element(samples) == {"x": [1, 3], "y": [2, 4]}
     assert (samples.find("x").weights.tolist(), samples.find("x").independent) == ([[2.5, 0.7]], False)
 

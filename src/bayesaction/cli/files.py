@@ -29,6 +29,7 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
         "help": "Rows to drop from the start of each chain, or a fraction below 1.",
     },
     "thin": {"type": int, "default": 1, "metavar": "N", "help": "Keep every Nth step of each chain."},
+    "independent": {"is_flag": True, "help": "The order of the draws means nothing."},
     "by": {
         "multiple": True,
         "callback": split_names,

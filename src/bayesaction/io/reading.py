@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import NamedTuple
 
 from bayesaction.adapters.samples import Samples
@@ -19,6 +19,8 @@ from bayesaction.io.weighted_chains import is_weighted_chain, read_weighted_chai
 from bayesaction.io.xarray_stores import is_classic_netcdf, is_zarr, read_classic_netcdf, read_zarr
 
 Location = str | os.PathLike[str]
+
+_COMPANIONS = (".paramnames", ".ranges", ".properties.ini", ".yaml", ".covmat", ".progress", ".checkpoint")
 
 
 class _Format(NamedTuple):
@@ -45,6 +47,7 @@ def read(
     *paths: Location,
     burn_in: float = 0,
     thin: int = 1,
+    independent: bool = False,
     by: str | Sequence[str] = (),
     members: str | Sequence[str] = (),
     weights: str | None = None,
@@ -62,6 +65,8 @@ def read(
         How many rows to drop from the start of each chain or, if below 1, what fraction of them.
     thin
         Keep every `thin`-th step of each chain.
+    independent
+        Whether the order of the draws means nothing, as in a simulation that is no Markov chain.
     by
         The columns of a long table or an ensemble that say which item a row belongs to.
     members
@@ -81,7 +86,7 @@ def read(
     formats = {next(each for each in _FORMATS if each.recognises(source)): source for source in sources}
     if len(formats) > 1:
         described = " and ".join(f"{source.name} is {each.name}" for each, source in formats.items())
-        raise InputError(f"The files are not chains of one posterior: {described}. Read them separately.")
+        raise InputError(f"The files are not chains of one posterior: {described}. Name files of one kind.")
     ((found, source),) = formats.items()
     for option in fields(layout):
         if getattr(layout, option.name) != option.default and option.name not in found.options:
@@ -89,7 +94,10 @@ def read(
             raise InputError(
                 f"{source.name} is {found.name}, to which {option.name}= ({flag}) does not apply. Leave it out."
             )
-    return trim(found.read(sources, layout), burn_in, thin)
+    samples = trim(found.read(sources, layout), burn_in, thin)
+    if independent:
+        return replace(samples, variables=tuple(replace(each, independent=True) for each in samples.variables))
+    return samples
 
 
 def _names(names: str | Sequence[str]) -> tuple[str, ...]:
@@ -99,8 +107,12 @@ def _names(names: str | Sequence[str]) -> tuple[str, ...]:
 def _sources(locations: Sequence[Location]) -> list[Source]:
     if not locations:
         raise InputError("No file was named. Pass the path of one or more.")
+    # A pattern such as chains/run* also catches the files that describe the chains.
+    chains = [each for each in locations if not str(each).endswith(_COMPANIONS)]
+    if not chains:
+        raise InputError(f"{locations[0]} describes a run but holds no draws. Name the chain files.")
     sources: dict[str, Source] = {}
-    for location in locations:
+    for location in chains:
         source = Source.at(location)
         if sources.setdefault(os.path.realpath(location), source) is not source:
             raise InputError(f"{source.name} is named twice, which would count its draws twice. Name it once.")
