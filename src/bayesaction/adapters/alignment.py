@@ -28,6 +28,13 @@ class Aligner:
         aligned = self._shaped(value, name)
         return aligned if aligned.ndim == 0 else np.broadcast_to(aligned, self.labels.shape).flatten()
 
+    def by_labels(self, array: Array, labels: Labels) -> Array:
+        """An array over another variable's cells, made to broadcast to these."""
+        if labels.are_columns:
+            return self._from_axes(array, [Aligner(labels)._keys(0)], labels.name)
+        axes = [self.labels.dims.index(dim) for dim in labels.dims]
+        return self._arranged(array, axes, [labels.coords.get(dim) for dim in labels.dims], labels.name)
+
     def _shaped(self, value: Any, name: str) -> Array:
         """An array that broadcasts to the cells."""
         if hasattr(value, "data_vars"):

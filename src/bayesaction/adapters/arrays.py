@@ -31,8 +31,8 @@ def as_array(values: Any) -> Array:
     if type(values) is np.ndarray:
         return values
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
-        filled: Array = values.astype(float if values.dtype.kind in "biu" else values.dtype).filled(np.nan)
-        return filled
+        kind = float if values.dtype.kind in "biu" else values.dtype if values.dtype.kind in "fc" else object
+        return np.ma.filled(values.astype(kind), np.nan)
     try:
         return np.asarray(values)
     except ValueError as error:

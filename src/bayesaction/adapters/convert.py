@@ -9,6 +9,7 @@ import numpy as np
 from bayesaction.adapters import xarrays
 from bayesaction.adapters.arrays import samples_from_array
 from bayesaction.adapters.draws import Draws
+from bayesaction.adapters.fits import samples_from_fit
 from bayesaction.adapters.frames import samples_from_frame
 from bayesaction.adapters.samples import Samples
 from bayesaction.adapters.tables import LOG_WEIGHT_COLUMN
@@ -28,7 +29,7 @@ def _samples_from_mapping(draws: Draws) -> Samples:
     shapes = {name: np.shape(variable.values)[:2] for name, variable in variables.items()}
     if len(sizes := {chains * length: name for name, (chains, length) in shapes.items()}) > 1:
         counted = ", ".join(f"{name!r} has {size}" for size, name in sizes.items())
-        raise InputError(f"The variables differ in their number of draws: {counted}. Decide them apart.")
+        raise InputError(f"The variables differ in their number of draws: {counted}. Give each the same number.")
     stored = variables.pop(LOG_WEIGHT_COLUMN, None)
     return Samples(
         tuple(
@@ -49,9 +50,17 @@ def _axes(draws: Draws) -> tuple[int | str | None, int | str | None]:
 
 def _as_read(draws: Draws) -> Samples:
     if _axes(draws) != (None, None):
-        raise InputError("Draws read from files know their own axes. Leave draw_axis and chain_axis out.")
+        raise InputError(
+            "Draws from a file or a sampler's own object know their own axes. Leave draw_axis and chain_axis out."
+        )
     samples: Samples = draws.values
     return samples
+
+
+def _samples_from_anything(draws: Draws) -> Samples:
+    if fitted := samples_from_fit(draws.values):
+        return _as_read(replace(draws, values=fitted))
+    return _samples_from_mapping(draws) if isinstance(draws.values, Mapping) else samples_from_array(draws)
 
 
 # By package and class name, so that recognising an object imports nothing.
@@ -77,6 +86,6 @@ def to_samples(source: Any) -> Samples:
         if adapter := ADAPTERS.get((kind.__module__.partition(".")[0], kind.__name__)):
             break
     else:
-        adapter = _samples_from_mapping if isinstance(draws.values, Mapping) else samples_from_array
+        adapter = _samples_from_anything
     samples = adapter(draws)
     return with_weighting(samples, draws) if draws is source else samples

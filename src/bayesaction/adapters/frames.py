@@ -39,7 +39,9 @@ def _pandas_blocks(frame: Any) -> list[tuple[list[object], Array]]:
         stop = start + len(list(run))
         block = frame.iloc[:, start:stop]
         values = block.to_numpy()
-        blocks.append((names[start:stop], np.where(block.isna(), None, values) if values.dtype == object else values))
+        if values.dtype == object:
+            values = np.where(block.isna().to_numpy(), np.array(None), values)
+        blocks.append((names[start:stop], values))
         start = stop
     return blocks
 

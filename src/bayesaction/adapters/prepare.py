@@ -19,7 +19,7 @@ from bayesaction.posteriors.sampling import Sampling
 from bayesaction.posteriors.weights import from_log_weights, from_weights
 
 # Up to this size the draws are copied, which is cheaper than guarding against a later change to them.
-_COPIED_BYTES = 1 << 20
+COPIED_BYTES = 1 << 20
 
 
 @dataclass(slots=True, eq=False)
@@ -47,12 +47,13 @@ def prepare(
     if order != sorted(order):
         values, whole = values.transpose(0, 1, *(axis + 2 for axis in order)), whole.take_axes(order)
 
-    borrowed = values.nbytes > _COPIED_BYTES
+    borrowed = values.nbytes > COPIED_BYTES
     chains, length = values.shape[:2]
+    sampling = Sampling(variable.chain_lengths or (length,) * chains, variable.independent, counts)
     points = Points(
         flatten(values if borrowed else values.copy(), event_ndim),
         weights,
-        Sampling(variable.chain_lengths or (length,) * chains, variable.independent, counts),
+        None if loss.takes_probabilities and chains * length == 1 else sampling,
         categories=categories,
         components=whole.coordinate(-1) if event_ndim else None,
         omit=omit,
@@ -74,7 +75,7 @@ def event_last(labels: Labels, event_ndim: int, event_dim: str | None, loss: Los
             "Put the vector on the last axis, or choose another variable with var= (--var)."
         )
     if event_dim is None:
-        if len(labels.dims) > 1:
+        if len(labels.dims) > event_ndim:
             raise InputError(
                 f"{loss} needs a vector, which could lie along {listing(labels.dims)} of {_called(labels)}. "
                 "Say which with event_dim= (--event-dim)."

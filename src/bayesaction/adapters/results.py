@@ -18,6 +18,8 @@ def relabel(results: Sequence[Labelled], style: Style, bare: bool) -> Any:
     results = [(labels, values.reshape(labels.shape).copy()) for labels, values in results]
     labels, values = results[0]
     if style == "xarray":
+        if not labels.name and labels.are_columns:  # Single variables that were decided together.
+            return _data_array(labels, values).to_dataset(COLUMN_DIM)
         arrays = {labels.name: _data_array(labels, values) for labels, values in results}
         return arrays[labels.name] if bare else _xarray().Dataset(arrays)
     if bare and (style in ("array", "dict") or not labels.dims):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from bayesaction.errors import InputError, listing, suggestion
 Style = Literal["array", "dict", "xarray", "pandas", "polars"]
 
 SEARCHED_GROUPS = ("posterior", "posterior_predictive")
+_MOST_SUGGESTED = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,8 @@ class Variable:
         def take(array: Array | None) -> Array | None:
             if array is None or array.ndim == 2:
                 return array
-            taken = array[:, :, *np.unravel_index(cells, array.shape[2:])]
+            index: Any = (..., *np.unravel_index(cells, array.shape[2:]))
+            taken: Array = array[index]
             return taken.reshape(*array.shape[:2], *labels.shape)
 
         values = take(np.asarray(self.values))
@@ -97,10 +99,16 @@ class Samples:
             raise InputError(f"{name!r} names columns that are not side by side. Name each one in full.")
         if found:
             return found[0]
+        stems = {stem for known in self.names(group) for stem in (known, known.partition("[")[0])}
+        other_case = [stem for stem in stems if stem.casefold() == name.casefold()]
+        if len(other_case) == 1 and name not in stems:
+            return self.find(other_case[0], group)
         elsewhere = [each.group for each in self.variables if name in _names_of(each)]
         if elsewhere:
             raise InputError(f"{name!r} is in the group {elsewhere[0]!r}. Ask for it with group= (--group).")
-        raise InputError(f"There is no variable {name!r}. {suggestion(name, self.names(group))}")
+        arrays = [each.labels for each in self._in_group(group) if each.labels.name == name.partition("[")[0]]
+        known = [each.element_name(cell) for each in arrays for cell in range(min(each.size, _MOST_SUGGESTED))]
+        raise InputError(f"There is no variable {name!r}. {suggestion(name, known or self.names(group))}")
 
     def _in_group(self, group: str | None) -> list[Variable]:
         groups = dict.fromkeys(variable.group for variable in self.variables)

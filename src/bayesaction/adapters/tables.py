@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -33,7 +34,7 @@ def samples_from_table(blocks: Sequence[tuple[Sequence[object], Array]], style: 
         str(name).casefold(): values[:, column]
         for block_names, values in blocks
         for column, name in enumerate(block_names)
-        if _role(name) == "reserved"
+        if _is_bookkeeping(str(name).casefold(), values, column)
     }
     rows, chain_lengths = chain_order(reserved)
     log_weights = reserved.get(LOG_WEIGHT_COLUMN)
@@ -41,7 +42,7 @@ def samples_from_table(blocks: Sequence[tuple[Sequence[object], Array]], style: 
     variables = []
     for block_names, values in blocks:
         start = 0
-        for role, run in groupby(block_names, _role):
+        for role, run in groupby(block_names, lambda name: _role(str(name).casefold(), reserved)):
             columns = list(run)
             if role != "reserved":
                 variables.append(
@@ -57,11 +58,30 @@ def samples_from_table(blocks: Sequence[tuple[Sequence[object], Array]], style: 
     return Samples(tuple(variables), style, source_rows=None if isinstance(rows, slice) else rows)
 
 
-def _role(column: object) -> str:
-    name = str(column).casefold()
-    if name in CHAIN_COLUMNS or name in ORDER_COLUMNS or name == LOG_WEIGHT_COLUMN:
-        return "reserved"
-    return "sampler" if name.endswith("__") else "model"
+def as_one_table(variables: Sequence[Variable]) -> Variable:
+    """Single numbers and columns, side by side as the columns of one table."""
+    if arrays := [each.labels.name for each in variables if each.labels.shape and not each.labels.are_columns]:
+        raise InputError(
+            f"These actions are decided together, but {arrays[0]!r} is an array among other variables. "
+            "Choose one variable with var= (--var)."
+        )
+    values = np.concatenate([np.atleast_3d(np.asarray(each.values)) for each in variables], axis=2)
+    names = [name for each in variables for name in each.labels.element_names()]
+    return replace(variables[0], values=values, labels=Labels.of_columns(names))
+
+
+def _is_bookkeeping(name: str, values: Array, column: int) -> bool:
+    """A column "draw" of fractions or negative numbers is a variable: the pay-off of a drawn match, say."""
+    if name not in CHAIN_COLUMNS + ORDER_COLUMNS:
+        return name == LOG_WEIGHT_COLUMN
+    entries = values[:, column]
+    if entries.dtype.kind not in "iuf":
+        return name in CHAIN_COLUMNS
+    return bool((entries % 1 == 0).all()) and (name in CHAIN_COLUMNS or entries.min() >= 0)
+
+
+def _role(name: str, reserved: dict[str, Array]) -> str:
+    return "reserved" if name in reserved else "sampler" if name.endswith("__") else "model"
 
 
 def chain_order(reserved: dict[str, Array]) -> tuple[Indices | slice, tuple[int, ...] | None]:

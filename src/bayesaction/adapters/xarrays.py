@@ -58,7 +58,7 @@ def _variables(arrays: Mapping[Hashable, Any], draws: Draws, group: str) -> list
         variables.append(
             Variable(
                 _Arranged(array, [chain, draw, *cell_dims], rows),
-                _labels(str(name), array, cell_dims),
+                labels_of(str(name), array, cell_dims),
                 log_weights=None if stored is None else arrange_like(stored, array, draws),
                 chain_lengths=lengths,
                 independent=draw in _ENSEMBLE_DIMS,
@@ -121,7 +121,7 @@ def arrange_like(weights: Any, array: Any, draws: Draws) -> Array:
     return np.asarray(_Arranged(spread, dims, _stacked_chains(array, chain, draw)[0]))
 
 
-def _labels(name: str, array: Any, cell_dims: list[Hashable]) -> Labels:
+def labels_of(name: str, array: Any, cell_dims: list[Hashable]) -> Labels:
     of_cells = {str(key): each for key, each in array.coords.items() if set(each.dims) <= set(cell_dims)}
     dims = tuple(map(str, cell_dims))
     return Labels(

@@ -52,6 +52,11 @@ class Decision:
         return self.labelled(lambda part: part.optimum.risk)
 
     @property
+    def expected_utility(self) -> Any:
+        """Minus `risk`."""
+        return self.labelled(lambda part: -part.optimum.risk)
+
+    @property
     def total_risk(self) -> float:
         """The risk summed over all cells."""
         return float(sum(part.optimum.risk.sum() for part in self.parts))
@@ -64,15 +69,13 @@ class Decision:
     @property
     def optimality(self) -> Optimality:
         """``"exact"``; ``"bounded"``, within `gap` of the least risk; or ``"searched"``, with no proof."""
-        order = ("exact", "bounded", "searched")
-        return max((part.optimum.optimality for part in self.parts), key=order.index)
+        optimality: Optimality = display.overall(self.parts)["optimality"]
+        return optimality
 
     @property
-    def gap(self) -> Any:
-        """How far `risk` may lie above the least possible: 0 if exact, NaN if searched."""
-        return self.labelled(
-            lambda part: np.zeros_like(part.optimum.risk) if part.optimum.optimality == "exact" else part.optimum.gap
-        )
+    def gap(self) -> float:
+        """How far `total_risk` may lie above the least possible: 0 if exact, NaN if searched."""
+        return float(display.overall(self.parts)["gap"])
 
     @property
     def density(self) -> Any:
@@ -153,6 +156,22 @@ class Decision:
         """For each cell, the actions whose regret is within its 95% error: `(low, high)`, or a list."""
         return self._checked(Solved.near_optimal)
 
+    @cached_property
+    def _perfect_information(self) -> dict[Solved, tuple[Array, Array]]:
+        from bayesaction.analysis.value.perfect import perfect_information
+
+        return {part: perfect_information(part) for part in self.parts}
+
+    @property
+    def evpi(self) -> Any:
+        """The expected value of perfect information: how much less the risk would be if θ were known first."""
+        return self._checked(lambda part: self._perfect_information[part][0])
+
+    @property
+    def evpi_mcse(self) -> Any:
+        """The Monte Carlo standard error of `evpi`."""
+        return self._checked(lambda part: self._perfect_information[part][1])
+
     # Other actions
 
     def risk_at(self, action: Any) -> Any:
@@ -176,7 +195,7 @@ class Decision:
     def to_frame(self, library: Literal["pandas", "polars"] | None = None) -> Any:
         """One row for each cell: a pandas frame indexed by name, or a Polars one if the draws came in one."""
         self._warn(self.warnings)
-        return display.frame(self.parts, library or ("polars" if self.style == "polars" else "pandas"))
+        return display.frame(display.columns(self.parts), library or ("polars" if self.style == "polars" else "pandas"))
 
     def __repr__(self) -> str:
         self._warn(self.warnings)
@@ -185,6 +204,8 @@ class Decision:
     def __getattr__(self, name: str) -> Any:
         """Results that only some problems have, such as a budget's `shadow_price`."""
         if not name.startswith("_") and "parts" in vars(self):
+            if name in (overall := display.overall(self.parts)):
+                return overall[name]
             if any(name in part.optimum.details for part in self.parts):
                 return self.labelled(lambda part: part.optimum.details.get(name))
             if name in self.parts[0].problem.loss.details():

@@ -42,8 +42,10 @@ def _columns_of(part: Solved, cells: Sequence[int] | None) -> dict[str, Array]:
     if errors.contest is not None:
         table |= {name: values[rows] for name, values in errors.contest._asdict().items()}
         table["runner_up"] = part.decoded(table["runner_up"])
-    extras = {"density": optimum.density, "gap": optimum.gap, **optimum.details}
-    table |= {name: each[rows] for name, each in extras.items() if each is not None and not name.startswith("_")}
+    extras = {"density": optimum.density, **optimum.details}
+    table |= {
+        name: each[rows] for name, each in extras.items() if each is not None and each.ndim and not name.startswith("_")
+    }
     ties = part.ties_of(optimum)[rows] if cells is None else _ties_at(part, cells)
     if any(tie is not None for tie in ties):
         table["ties"] = ties
@@ -56,11 +58,10 @@ def _ties_at(part: Solved, cells: Sequence[int]) -> Array:
     return np.fromiter(ties, object, len(cells))
 
 
-def frame(parts: Sequence[Solved], library: str) -> Any:
-    table = columns(parts)
+def frame(table: dict[str, Array], library: str, index: Sequence[str] = ("name",)) -> Any:
     if library == "pandas":
         pandas = import_extra("pandas", "xarray", 'A pandas frame (to_frame("polars") needs nothing more)')
-        return pandas.DataFrame(table).set_index("name")
+        return pandas.DataFrame(table).set_index(list(index))
     if library != "polars":
         raise InputError(f'to_frame makes "pandas" and "polars" frames, not {library!r}.')
     import polars
@@ -77,23 +78,60 @@ def spelt_rows(table: dict[str, Array]) -> list[list[str]]:
     spelt = {"name": [printable(name) for name in table["name"]]}
     for name, values in table.items():
         if f"{name}_mcse" in table:
-            discrete = table["margin"] if name == "action" and "margin" in table else np.full(len(values), np.nan)
-            spelt[name] = [
-                spell(value) if lead is not None and not math.isnan(lead) else with_error(value, error)
-                for value, error, lead in zip(values, table[f"{name}_mcse"], discrete, strict=True)
-            ]
+            errors = table[f"{name}_mcse"]
+            if name == "action" and "margin" in table:  # A choice among a few is shown as it is.
+                pairs = zip(errors, table["margin"], strict=True)
+                errors = np.array(
+                    [each if _is_blank(lead) or np.all(each >= 2) else None for each, lead in pairs], object
+                )
+            spelt[name] = [with_error(*pair) for pair in zip(values, errors, strict=True)]
         elif name == "ties":
-            spelt[name] = [_spell_tie(tie) for tie in values]
+            spelt[name] = [_spell_tie(*pair) for pair in zip(values, table["action_mcse"], strict=True)]
         elif name != "name" and not name.endswith("_mcse"):
             spelt[name] = [spell(value, 2 if name == "p_change" else 6) for value in values]
     shown = [[name, *cells] for name, cells in spelt.items() if any(cells)]
     return [list(row) for row in zip(*shown, strict=True)]
 
 
-def _spell_tie(tie: Any) -> str:
-    if isinstance(tie, Span):
-        return f"{spell(tie.low)} to {spell(tie.high)}"
+def _is_blank(value: Any) -> bool:
+    return value is None or math.isnan(value)
+
+
+def overall(parts: Sequence[Solved]) -> dict[str, Any]:
+    """What holds for the decision as a whole."""
+    optimality = max((part.optimum.optimality for part in parts), key=("exact", "bounded", "searched").index)
+    gaps = [float(part.optimum.gap.sum()) for part in parts if part.optimum.gap is not None]
+    return {
+        "total_risk": float(sum(part.optimum.risk.sum() for part in parts)),
+        "optimality": optimality,
+        "gap": math.nan if optimality == "searched" else math.fsum(gaps),
+        **{name: float(each) for name, each in parts[0].optimum.details.items() if not each.ndim},
+    }
+
+
+def footer(parts: Sequence[Solved]) -> list[str]:
+    """Sentences on how sure the solver is, and on the price of a shared resource."""
+    facts = overall(parts)
+    sentences = {
+        "exact": [],
+        "bounded": [f"The total risk is within {spell(facts['gap'], 3)} of the least possible."],
+        "searched": ["Found by a global search, which gives no proof that nothing is better."],
+    }[facts["optimality"]]
+    if "shadow_price" in facts:
+        sentences.append(f"Shadow price: one more unit of the total would save {spell(facts['shadow_price'], 4)}.")
+    return sentences
+
+
+def _spell_tie(tie: Any, mcse: Any) -> str:
+    if isinstance(tie, Span):  # Nearly every median of an even number of draws has a tie far finer than its error.
+        hidden = np.all(np.subtract(tie.high, tie.low) < mcse / 2)
+        return "" if hidden else f"{spell(tie.low)} to {spell(tie.high)}"
     return "" if tie is None else spell(tie)
+
+
+def aligned(rows: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def text(parts: Sequence[Solved], warnings: Sequence[str]) -> str:
@@ -104,9 +142,7 @@ def text(parts: Sequence[Solved], warnings: Sequence[str]) -> str:
     rows = spelt_rows(columns(parts, cells))
     if total > _MOST_ROWS:
         rows.insert(half + 1, ["...", *[""] * (len(rows[0]) - 1)])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     count = f", {total:,} cells" if total > 1 else ""
     errors = " (± is the Monte Carlo standard error)" if parts[0].problem.posterior.sampling else ""
     title = f"Decision under {printable(str(parts[0].problem.loss))}{count}{errors}"
-    return "\n".join([title, *lines, *(f"Warning: {printable(each)}" for each in warnings)])
+    return "\n".join([title, *aligned(rows), *footer(parts), *(f"Warning: {printable(each)}" for each in warnings)])

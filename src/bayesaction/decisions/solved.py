@@ -11,7 +11,8 @@ from bayesaction.adapters.alignment import Aligner
 from bayesaction.adapters.labels import Labels
 from bayesaction.adapters.prepare import Prepared
 from bayesaction.arrays import Array, Floats
-from bayesaction.errors import CellError, InputError, suggestion
+from bayesaction.decisions.restrictions import UNRESTRICTED, Restrictions, positions_among
+from bayesaction.errors import CellError, InputError
 from bayesaction.losses.base import Loss
 from bayesaction.losses.optimum import Optimum
 from bayesaction.posteriors.driver import map_tiles
@@ -43,10 +44,10 @@ class Solved:
     seal: bytes | None
 
     @classmethod
-    def of(cls, prepared: Prepared, loss: Loss, aligner: Aligner) -> Self:
+    def of(cls, prepared: Prepared, loss: Loss, aligner: Aligner, restrictions: Restrictions = UNRESTRICTED) -> Self:
         posterior = prepared.posterior
         try:
-            problem = Problem(posterior, loss.bind(posterior, aligner))
+            problem = restrictions.problem(prepared, loss, aligner)
             optimum = solve(problem)
         except CellError as error:
             raise error.named(prepared.cells.element_name(error.cell)) from None
@@ -80,8 +81,10 @@ class Solved:
         if self.optimum.action.ndim > 1 and self.errors.contest is None:
             raise InputError("A vector action has no range. Try candidates with regret() and regret_mcse().")
         widened, problem = self.optimum, self.problem
+        if problem.couples_cells:
+            raise InputError("These actions are tied together, so none has a range of its own. Use regret().")
         if problem.posterior.sampling is not None:
-            arguments = (problem.posterior, problem.loss, self.optimum, self.errors.action_mcse)
+            arguments = (problem.posterior, problem.loss, problem.actions, self.optimum, self.errors.action_mcse)
             widened = self.revisit(map_tiles, near_optimal, *arguments)
         sets = self.ties_of(widened)
         discrete = self.action_labels is not None or not problem.loss.has_numeric_action
@@ -100,7 +103,7 @@ class Solved:
             return np.zeros(len(errors.risk_mcse))
         noise = errors.action_mcse.reshape(len(errors.risk_mcse), -1).max(axis=1)
         factor = (Z_95 * noise / allowed) ** (1 / self.problem.loss.convergence_rate)
-        if (contest := errors.contest) is not None:
+        if (contest := errors.contest) is not None and "_rival" not in self.optimum.details:
             to_separate = (Z_95 * contest.margin_mcse / np.maximum(contest.margin, allowed)) ** 2
             factor = np.where(np.isnan(to_separate), factor, to_separate)
         draws = sum(sampling.chain_lengths) if sampling.counts is None else sampling.counts.sum()
@@ -143,6 +146,8 @@ class Solved:
         labels, whole = self.prepared.cells, self.prepared.whole
         if values.ndim == 1:
             return labels
+        if values.shape[1:] == whole.shape[len(labels.shape) :] and values.ndim > 2:
+            return whole
         own_axis = self.problem.loss.action_axis(self.problem.posterior)
         if own_axis is not None and values.shape[1:] == self.optimum.action.shape[1:]:
             return labels.with_axis(own_axis[0], values.shape[1], own_axis[1])
@@ -166,12 +171,14 @@ class Solved:
     def encoded(self, action: Any) -> Array:
         best = self.optimum.action
         aligner = Aligner(self.labels_for(best), (), self.aligner.known) if best.ndim > 1 else self.aligner
-        given = aligner(action, "The action")
-        if self.action_labels is not None:
-            position = {label: place for place, label in enumerate(self.action_labels.tolist())}
-            if strangers := [each for each in given.reshape(-1).tolist() if each not in position]:
-                raise InputError(f"{strangers[0]!r} is not an action. {suggestion(strangers[0], position)}")
-            given = np.array([position[each] for each in given.reshape(-1).tolist()])
+        labels = [] if self.action_labels is None else self.action_labels.tolist()
+        # A choice may itself be a tuple or a vector, which must not be taken for one action for each cell.
+        whole_choice = next((place for place, each in enumerate(labels) if np.array_equal(each, action)), None)
+        given = aligner(action, "The action") if whole_choice is None else np.array(whole_choice)
+        if whole_choice is None and labels:
+            given = positions_among(labels, given.reshape(-1).tolist())
+        elif given.dtype.kind in "OUS" and best.ndim > 1 and not self.problem.loss.has_numeric_action:
+            given = np.unique(given.astype(str), return_inverse=True)[1]  # A partition's clusters may have any names.
         elif given.dtype.kind not in "biufc" or not np.isfinite(given).all():
             raise InputError("The action must be a finite number for each cell.")
         given = given.astype(np.result_type(given, best, np.intp))

@@ -40,6 +40,16 @@ def quantiles(tile: Floats, weights: Floats | None, totals: Floats, levels: Floa
 
 
 @kernel
+def look_up_quantiles(ordered: Floats, reached: Floats, levels: Floats) -> Floats:
+    """Least quantiles of rows that are sorted already. `reached` is their running weight: (1 or cells, draws)."""
+    result = np.empty(len(ordered))
+    for cell in range(len(ordered)):
+        running = reached[min(cell, len(reached) - 1)]
+        result[cell] = ordered[cell, np.searchsorted(running, levels[cell] * running[-1])]
+    return result
+
+
+@kernel
 def _select(
     values: Floats, weights: Floats | None, total: float, level: float, pool: Floats, sample: Floats
 ) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """What every loss is: a formula, and whatever else it knows that spares a solver some work."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import fields, is_dataclass
 from typing import Any, ClassVar, NamedTuple, Self
@@ -46,6 +46,10 @@ class Loss(ABC):
     """1 where θ is a vector, on the last axis."""
     takes_labels: ClassVar[bool] = False
     takes_complex: ClassVar[bool] = False
+    takes_probabilities: ClassVar[bool] = False
+    """θ is a yes or no, so one row of probabilities is the whole posterior, with no Monte Carlo error."""
+    couples_cells: ClassVar[bool] = False
+    """The cells are decided together, so `optimum` must see them all."""
 
     @abstractmethod
     def __call__(self, theta: Any, action: Any) -> Array: ...
@@ -83,6 +87,9 @@ class Loss(ABC):
         }
         return self.changed(**aligned)
 
+    def check_restricted(self, posterior: Posterior) -> None:  # noqa: B027
+        """Refuse if comparing risks, as every restricted solver does, would not give this loss's answer."""
+
     def take_cells(self, cells: slice) -> Self:
         return self.changed(**{name: take_cells(getattr(self, name), cells) for name in self.parameters})
 
@@ -103,6 +110,10 @@ class Loss(ABC):
 
     def optimum(self, posterior: Posterior) -> Optimum | None:
         """The best of all actions, if the loss knows a direct way to it."""
+        return None
+
+    def priced_optimum(self, posterior: Posterior) -> Callable[[Floats], Floats] | None:
+        """A function from each cell's price to the action of least risk + price·action, if there is a direct way."""
         return None
 
     def kinks(self, action: Array) -> Sequence[PerCell]:
@@ -126,8 +137,22 @@ class Loss(ABC):
         """The derivative in a scalar action; at a kink, the mean of both sides."""
         return None
 
+    def influences(self, points: Points, optimum: Optimum) -> Iterable[Array] | None:
+        """For each component of a vector action, (draws, cells) terms whose mean has that component's error.
+
+        `action_mcse` and `doubts` get their noise, shaped like the action, and may rescale it.
+        """
+        return None
+
     def rivals(self, points: Points, optimum: Optimum) -> Array | None:
         """For a discrete action, the next best ones, best first: (cells, rivals, ...). NaN marks none."""
+        return None
+
+    def joint_contest(self, points: Points, optimum: Optimum) -> tuple[Array, Floats, Floats, Floats] | None:
+        """For coupled discrete actions: each cell's runner-up, margin, margin's error and chance of a change.
+
+        Unlike its neighbours, it is called on all the cells at once.
+        """
         return None
 
     def action_mcse(self, points: Points, optimum: Optimum, noise: SlopeNoise | None) -> Floats | None:
@@ -158,12 +183,36 @@ class Loss(ABC):
         """The name and labels of a vector action's axis, unless it is θ's own."""
         return None
 
+    def action_shape(self, posterior: Posterior) -> tuple[int, ...]:
+        """The shape of one cell's action."""
+        axis = self.action_axis(posterior)
+        return posterior.event_shape if axis is None or axis[1] is None else (len(axis[1]),)
+
     def details(self) -> Mapping[str, Callable[[Posterior, Optimum], Array]]:
         """Further results, computed when a user asks the decision for an attribute of that name."""
         return {}
 
+    # Combining
+
+    __array_ufunc__ = None  # So that NumPy hands `array * loss` to the loss.
+    __pandas_priority__ = 5000
+
+    def __add__(self, other: "Loss") -> "Loss":
+        from bayesaction.losses.combined import Sum  # It builds on this class.
+
+        return Sum.of(self, other) if isinstance(other, Loss) else NotImplemented
+
+    def __mul__(self, factor: Any) -> "Loss":
+        from bayesaction.losses.combined import Scaled
+
+        return Scaled(self, factor)
+
+    __rmul__ = __mul__
+
     def __str__(self) -> str:
-        values = [getattr(self, each.name) for each in fields(self) if each.repr] if is_dataclass(self) else []
+        values: list[Any] = (
+            [getattr(self, each.name) for each in fields(self) if each.repr] if is_dataclass(self) else []
+        )
         shown = [
             f"{value:g}" if isinstance(value, float) else str(value) if np.isscalar(value) else "..."
             for value in values

@@ -27,10 +27,17 @@ class FiniteLoss(Loss):
         return Optimum.cheapest(self.risks(posterior))
 
     def optimum(self, posterior: Posterior) -> Optimum:
-        return map_tiles(lambda tile, loss: loss.optimum_of_tile(tile), posterior, self)
+        return map_tiles(_optimum_of_tile, posterior, self)
 
     def rivals(self, points: Points, optimum: Optimum) -> Array | None:
         return nearest_rivals(self.risks(points), optimum.action)
 
+    def action_shape(self, posterior: Posterior) -> tuple[int, ...]:
+        return ()
+
     def kinks(self, action: Array) -> tuple[Floats, ...]:
         return ()
+
+
+def _optimum_of_tile(posterior: Posterior, loss: FiniteLoss) -> Optimum:
+    return loss.optimum_of_tile(posterior)

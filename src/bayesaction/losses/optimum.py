@@ -6,6 +6,7 @@ from typing import Literal, Self
 import numpy as np
 
 from bayesaction.arrays import Array, Floats
+from bayesaction.kernels.classes import least_of_rows
 from bayesaction.posteriors.driver import take_cells
 
 Optimality = Literal["exact", "bounded", "searched"]
@@ -27,7 +28,7 @@ class Optimum:
     """Objects: `None`, or an array of the other isolated optima."""
     optimality: Optimality = "exact"
     gap: Floats | None = None
-    """How far `risk` may lie above the least possible, where the answer is bounded."""
+    """How far `risk` may lie above the least possible, where the answer is bounded; 0-d if cells are coupled."""
     density: Floats | None = None
     """The height of the peak, where the action is a density's mode."""
     details: dict[str, Array] = field(default_factory=dict)
@@ -44,15 +45,13 @@ class Optimum:
     @classmethod
     def cheapest(cls, risks: Floats) -> Self:
         """The position of the first least entry in each row of (cells, choices) risks, and its ties."""
-        least = risks.min(axis=1, keepdims=True)
-        tied = risks <= least + TIE_TOLERANCE * np.abs(np.nan_to_num(least))
-        action = tied.argmax(axis=1)
-        others = None
-        if np.count_nonzero(tied) > len(risks):
-            others = np.full(len(risks), None)
-            for cell in np.flatnonzero(tied.sum(axis=1) > 1):
-                others[cell] = np.flatnonzero(tied[cell])[1:]
-        return cls(action, least[:, 0], others=others)
+        action, least, tied = least_of_rows(np.ascontiguousarray(risks, np.float64), TIE_TOLERANCE)
+        others = np.full(len(risks), None) if tied.any() else None
+        if others is not None:
+            close = risks[tied] <= (least + TIE_TOLERANCE * np.abs(np.nan_to_num(least)))[tied, np.newaxis]
+            for cell, row in zip(np.flatnonzero(tied), close, strict=True):
+                others[cell] = row.nonzero()[0][1:]
+        return cls(action, least, others=others)
 
 
 def nearest_rivals(risks: Floats, best: Array, most: int = 32) -> Array | None:

@@ -1,6 +1,7 @@
 """Losses that are linear on each side of θ, whose Bayes action is a quantile."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -43,6 +44,18 @@ class TwoSidedLinear(Loss):
         under, over = self.unit_costs()
         low, high, excess, shortfall = posterior.quantile(self.level)
         return Optimum.between(low, high, under * shortfall + over * excess)
+
+    def priced_optimum(self, posterior: Posterior) -> Callable[[Floats], Floats]:
+        under, over = self.unit_costs()
+        quantile_at = posterior.quantile_function()
+
+        def respond(price: Floats) -> Floats:
+            level = (under - price) / (under + over)
+            return np.where(
+                level <= 0, -np.inf, np.where(level >= 1, np.inf, quantile_at(level.clip(1e-300, 1 - 1e-16)))
+            )
+
+        return respond
 
     def slope(self, theta: Array, action: Array) -> Array:
         under, over = self.unit_costs()

@@ -1,5 +1,6 @@
 """Squared error, and its lopsided form."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -32,6 +33,10 @@ class Squared(Loss):
 
     def optimum(self, posterior: Posterior) -> Optimum:
         return Optimum(*posterior.moments())
+
+    def priced_optimum(self, posterior: Posterior) -> Callable[[Floats], Floats]:
+        mean = posterior.moments().mean
+        return lambda price: mean - price / 2
 
     def slope(self, theta: Array, action: Array) -> Array:
         slope: Array = 2 * (action - theta)

@@ -2,13 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from bayesaction.arrays import Array, Floats
 from bayesaction.errors import InputTypeError
 from bayesaction.posteriors.sampling import Sampling
+
+if TYPE_CHECKING:
+    from bayesaction.posteriors.modes.mode import Mode
+    from bayesaction.posteriors.points import Points
 
 PerCell = float | Floats
 """One number for all cells, or an array with one for each."""
@@ -49,6 +53,12 @@ class Posterior(ABC):
     """Where θ is a label, the labels: θ is then a position among them."""
     components: Array | None = None
     """Where θ is a vector with labelled entries, those labels."""
+    cell_shape: tuple[int, ...] | None = None
+    """How the user arranged the cells of a closed form, if not in a flat list."""
+    continuous: bool = False
+    """θ has a density and no atoms, so that `as_points` only approximates it."""
+    indivisible: bool = False
+    """The loss must see all the cells at once, so they form one tile."""
 
     @abstractmethod
     def take_cells(self, cells: slice) -> Self: ...
@@ -72,6 +82,15 @@ class Posterior(ABC):
     def quantile(self, level: PerCell) -> Quantile:
         raise self.cannot("a quantile")
 
+    def quantile_function(self) -> Callable[[Floats], Floats]:
+        """The least quantile as a function of each cell's level, for a caller who will ask many times."""
+        return lambda level: self.quantile(level).low
+
+    def landmarks(self, count: int) -> Floats:
+        """Sorted values that span θ's range and are dense where it is likely, shaped (cells, at most `count`)."""
+        levels = [1e-6, *np.linspace(0, 1, min(count, 64))[1:-1], 1 - 1e-6]
+        return np.stack([self.quantile(level).low for level in levels], axis=1)
+
     def expectile(self, ratio: PerCell) -> Expectile:
         """The point a at which ratio·E[(a - θ)⁺] = E[(θ - a)⁺]."""
         raise self.cannot("an expectile")
@@ -80,11 +99,19 @@ class Posterior(ABC):
         """P(θ ≤ point)."""
         return self.expect(np.less_equal, point, kinks=[point])
 
+    def probabilities(self, values: Floats) -> Floats:
+        """P(θ = value) for each of some sorted, distinct values, shaped (cells, values)."""
+        return self.expect(lambda theta: theta[..., np.newaxis] == values)
+
+    def cumulant(self, rate: PerCell) -> Floats | None:
+        """log E[exp(rate·(θ - mean))], where it has a closed form."""
+        return None
+
     def support(self) -> tuple[Floats, Floats]:
         """The least and greatest value that θ, or each of its components, can take."""
         raise self.cannot("a range")
 
-    def mode(self, discrete: bool | None, joint: bool | None) -> Any:
+    def mode(self, discrete: bool | None, joint: bool | None) -> "Mode":
         raise self.cannot("a mode")
 
     def density(self, point: Array) -> Floats:
@@ -97,6 +124,14 @@ class Posterior(ABC):
     def reweighted(self, factor: Callable[[Array], Array]) -> "Posterior":
         """The posterior in proportion to this one times factor(θ), which is never negative."""
         raise self.cannot("a reweighted form")
+
+    def marginals(self) -> "Posterior":
+        """A posterior with a cell for each component of each cell's vector, in C order."""
+        raise self.cannot("its components one by one")
+
+    def as_points(self) -> "Points":
+        """Weighted points that stand for this posterior: its atoms, or else quadrature nodes. Call it on a tile."""
+        raise self.cannot("points that stand for it")
 
     def cannot(self, what: str) -> InputTypeError:
         return InputTypeError(

@@ -1,11 +1,13 @@
 """The tile driver: runs a function over cache-sized groups of cells, on the thread pool."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
 
+from bayesaction.arrays import Indices
 from bayesaction.errors import CellError
 from bayesaction.kernels.threads import map_threads
 from bayesaction.posteriors.base import Posterior
@@ -21,16 +23,13 @@ def map_tiles(
     A tile is a posterior of the same class, small enough that many queries on it stay in cache.
     """
     width = width or posterior.cells_per_tile()
-    if posterior.cells <= width:
+    if posterior.cells <= width or posterior.indivisible:
         return function(posterior, *per_cell)
 
     def run(start: int) -> Result:
         cells = slice(start, start + width)
-        try:
+        with numbered_among(range(start, posterior.cells)):
             return function(posterior.take_cells(cells), *(take_cells(each, cells) for each in per_cell))
-        except CellError as error:
-            error.cell += start
-            raise
 
     starts = range(0, posterior.cells, width)
     sizes = [min(width, posterior.cells - start) for start in starts]
@@ -38,7 +37,17 @@ def map_tiles(
     return joined
 
 
-def take_cells(value: Any, cells: slice) -> Any:
+@contextmanager
+def numbered_among(cells: range | Indices) -> Iterator[None]:
+    """While working on some of the cells, make an error name its cell's place among them all."""
+    try:
+        yield
+    except CellError as error:
+        error.cell = int(cells[error.cell])
+        raise
+
+
+def take_cells(value: Any, cells: slice | Indices) -> Any:
     """These cells' share of a value. Numbers, and arrays with a first axis of one, serve all cells."""
     if isinstance(value, np.ndarray):
         return value[cells] if value.ndim and len(value) > 1 else value

@@ -51,5 +51,6 @@ def _read(values: Array, event_ndim: int, draws: range, cells: range) -> Array:
         merged = values.reshape((*values.shape[:2], -1, *values.shape[last:]), copy=False)
         block = merged[:, :, cells.start : cells.stop]
     except ValueError:
-        block = values[:, :, *np.unravel_index(cells, values.shape[2:last])]
+        index: Any = (slice(None), slice(None), *np.unravel_index(cells, values.shape[2:last]))
+        block = values[index]
     return block.reshape(len(draws), len(cells), *values.shape[last:])

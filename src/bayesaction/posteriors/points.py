@@ -2,23 +2,28 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
-from bayesaction.arrays import Array, Floats
+from bayesaction.arrays import Array, Floats, Indices
+from bayesaction.kernels.classes import shares_of
 from bayesaction.kernels.expectile import expectiles
 from bayesaction.kernels.moments import moments
-from bayesaction.kernels.quantile import quantiles
+from bayesaction.kernels.quantile import look_up_quantiles, quantiles
 from bayesaction.kernels.threads import get_threads
 from bayesaction.posteriors.base import Expectile, Moments, PerCell, Posterior, Quantile
 from bayesaction.posteriors.driver import map_tiles
 from bayesaction.posteriors.lazy import LazyDraws
+from bayesaction.posteriors.modes.mode import Mode
+from bayesaction.posteriors.modes.queries import find_density, find_mode
 from bayesaction.posteriors.sampling import Sampling
 from bayesaction.posteriors.tile import NATIVE_FLOATS, Tile, make_tile
 
 _TILE_VALUES = 1 << 18  # 2 MB. Smaller tiles read too little of each row of a draws-first array.
 _CACHE_LINE_VALUES = 8
+_BATCHES = 16  # Few enough that, at 400 effective draws, each is much longer than the autocorrelation time.
 _WIDEST_SWEEP = 4096  # Cells whose running sums stay in cache.
 
 
@@ -38,17 +43,18 @@ class Points(Posterior):
         categories: Array | None = None,
         components: Array | None = None,
         omit: bool = False,
+        indivisible: bool = False,
     ) -> None:
         self.values, self.weights, self.sampling, self.omit = values, weights, sampling, omit
-        self.categories, self.components = categories, components
-        self.size, self.cells = values.shape[:2]
+        self.categories, self.components, self.indivisible = categories, components, indivisible
+        self.size: int = values.shape[0]
+        self.cells = values.shape[1]
         self.event_shape, self.dtype = values.shape[2:], values.dtype
         self._tile: Tile | None = None
 
     def _with(self, values: Array | LazyDraws, weights: Floats | None, sampling: Sampling | None) -> Self:
-        return type(self)(
-            values, weights, sampling, categories=self.categories, components=self.components, omit=self.omit
-        )
+        labels = {"categories": self.categories, "components": self.components}
+        return type(self)(values, weights, sampling, omit=self.omit, indivisible=self.indivisible, **labels)
 
     def _source(self) -> tuple[Array | LazyDraws, Floats | None]:
         """The tile if one was made, since it is in cache."""
@@ -59,12 +65,25 @@ class Points(Posterior):
         shared = weights is None or len(weights) == 1
         return self._with(values[:, cells], weights if weights is None or shared else weights[cells], self.sampling)
 
+    def pick_cells(self, cells: Indices) -> Self:
+        """A copy of some cells of a tile."""
+        tile = self.tile
+        weights = tile.weights if tile.weights is None or len(tile.weights) == 1 else tile.weights[cells]
+        return self._with(np.moveaxis(tile.values[cells], -1, 0), weights, self.sampling)
+
     def take_draws(self, draws: slice) -> Self:
         """Some of the draws. Where those have no weight at all, they count equally."""
         values, weights = self._source()
         if weights is not None:
             weights = np.where(weights[:, draws].any(axis=1, keepdims=True), weights[:, draws], 1.0)
         return self._with(values[draws, :], weights, self.sampling and self.sampling.take_draws(draws))
+
+    def batches(self) -> list[slice]:
+        """Nearly independent parts of the draws, of equal size."""
+        count = min(_BATCHES, self.size)
+        if self.sampling and self.sampling.independent:  # They may be sorted, as nested samples are.
+            return [slice(first, None, count) for first in range(count)]
+        return [slice(each * self.size // count, (each + 1) * self.size // count) for each in range(count)]
 
     def with_weights(self, factors: Array) -> Self:
         """The same points, their weights multiplied by (1 or cells, points) factors."""
@@ -105,16 +124,47 @@ class Points(Posterior):
     def quantile(self, level: PerCell) -> Quantile:
         return Quantile(*map_tiles(_run_on_rows, self, quantiles, level))
 
+    def quantile_function(self) -> Callable[[Floats], Floats]:
+        """Keeps a sorted copy of all the points."""
+        values = np.empty((self.cells, self.size))
+        reached = np.arange(1.0, self.size + 1)[np.newaxis] if self.weights is None and not self.omit else values.copy()
+
+        def fill(part: Points, cells: Indices) -> None:
+            values[cells], weights = part.tile.in_order()
+            if weights is not None:
+                reached[cells] = weights.cumsum(axis=1)
+
+        map_tiles(fill, self, np.arange(self.cells))
+        return partial(look_up_quantiles, values, reached)
+
+    def landmarks(self, count: int) -> Floats:
+        """Call it on a tile. The components of a vector are pooled."""
+        tile, stride = self.tile, max(self.size // (8 * count), 1)
+        picked = tile.values[..., ::stride]
+        if tile.weights is not None:  # Evenly spaced in weight, not in position.
+            spots = (np.arange(8 * count) + 0.5) / (8 * count)
+            draws = np.array([np.searchsorted(row, spots * row[-1]) for row in tile.weights.cumsum(axis=1)])
+            picked = np.take_along_axis(tile.values, draws.reshape(len(draws), *(1,) * len(self.event_shape), -1), -1)
+        pooled = np.sort(picked.reshape(self.cells, -1), axis=1)
+        return pooled[:, np.unique(np.linspace(0, pooled.shape[1] - 1, count).round().astype(np.intp))]
+
     def expectile(self, ratio: PerCell) -> Expectile:
         return Expectile(*map_tiles(_run_on_rows, self, expectiles, ratio))
+
+    def probabilities(self, values: Floats) -> Floats:
+        return map_tiles(partial(_probabilities, values), self)
+
+    def as_points(self) -> Self:
+        return self
 
     def support(self) -> tuple[Floats, Floats]:
         return map_tiles(_support, self)
 
-    def mode(self, discrete: bool | None, joint: bool | None) -> Any:
-        from bayesaction.posteriors.modes import find_mode  # It builds on this class.
+    def mode(self, discrete: bool | None, joint: bool | None) -> Mode:
+        return find_mode(self, discrete)
 
-        return find_mode(self, discrete, joint)
+    def density(self, point: Array) -> Floats:
+        return find_density(self, point)
 
     def sample(self, draws: int, generator: np.random.Generator) -> Array:
         seeds = generator.integers(1 << 62, size=self.cells)
@@ -149,6 +199,11 @@ def _run_on_rows(points: Points, kernel: Callable[..., Floats], parameter: PerCe
     if len(parameters) > 1:
         parameters = parameters.repeat(math.prod(points.event_shape))
     return tuple(kernel(*points.tile.rows(), parameters).reshape(-1, points.cells, *points.event_shape))
+
+
+def _probabilities(values: Floats, points: Points) -> Floats:
+    rows, weights, totals = points.tile.rows()
+    return shares_of(rows, weights, totals, values)
 
 
 def _support(points: Points) -> tuple[Floats, Floats]:

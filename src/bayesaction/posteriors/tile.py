@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -39,6 +40,13 @@ class Tile:
             return rows, self.weights, self.totals
         return rows, self.weights.repeat(components, axis=0), self.totals.repeat(components)
 
+    def in_order(self) -> tuple[Floats, Floats | None]:
+        """Each cell's scalar values sorted, and the weights that go with them."""
+        if self.weights is None:
+            return np.sort(self.values, axis=1), None
+        order = self.values.argsort(axis=1)
+        return np.take_along_axis(self.values, order, 1), np.take_along_axis(self.weights, order, 1)
+
     def shares(self) -> Floats:
         """Each point's probability, shaped (1 or cells, points)."""
         weights = np.ones((1, self.values.shape[-1])) if self.weights is None else self.weights
@@ -60,7 +68,7 @@ class Tile:
 
 def make_tile(block: Array, weights: Floats | None, sampling: Sampling | None, omit: bool) -> Tile:
     """Make a tile of a (points, cells, *event) block. Draws that lie side by side already are not copied."""
-    values = _points_last(block)
+    values = points_last(block)
     if not all_finite(values.reshape(-1).view(np.float64)):
         finite = np.isfinite(values)
         if not omit:
@@ -77,7 +85,7 @@ def make_tile(block: Array, weights: Floats | None, sampling: Sampling | None, o
     return Tile(values, weights, totals)
 
 
-def _points_last(block: Array) -> Array:
+def points_last(block: Array) -> Array:
     moved = block.transpose(*range(1, block.ndim), 0)
     columns = math.prod(block.shape[1:])
     if columns > 1 and block.dtype in _TRANSPOSED_BY_KERNEL and abs(block.strides[0]) > block.itemsize:
@@ -90,7 +98,7 @@ def _points_last(block: Array) -> Array:
 def _omit(values: Array, finite: Array, weights: Floats | None) -> tuple[Array, Floats]:
     """Give no weight to a point with any component missing, and put a real point in its place."""
     kept = finite.reshape(len(values), -1, values.shape[-1]).all(axis=1)
-    remaining = kept * (1.0 if weights is None else weights)
+    remaining: Any = kept * (1.0 if weights is None else weights)
     refuse_where(~remaining.any(axis=1), "{cell} has no finite draws with any weight. Fix or drop that cell.")
     per_cell = (len(values),) + (1,) * (values.ndim - 2) + (-1,)
     stand_in = np.take_along_axis(values, remaining.argmax(axis=1).reshape(per_cell), axis=-1)

@@ -13,6 +13,12 @@ class Problem:
     loss: Loss
     actions: ActionSpace | None = None
 
+    @property
+    def couples_cells(self) -> bool:
+        """Whether the cells' scalar actions are decided together."""
+        shared = self.actions and self.actions.couples_cells and not self.loss.action_shape(self.posterior)
+        return self.loss.couples_cells or bool(shared)
+
     def on(self, posterior: Posterior) -> "Problem":
         """The same problem under another posterior for the same cells."""
         return Problem(posterior, self.loss, self.actions)

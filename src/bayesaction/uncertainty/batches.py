@@ -2,42 +2,33 @@
 
 import numpy as np
 
-from bayesaction.arrays import Array, Floats
+from bayesaction.arrays import Floats
 from bayesaction.errors import InputError
+from bayesaction.losses.optimum import Optimum
 from bayesaction.posteriors.points import Points
 from bayesaction.solvers.problem import Problem
 from bayesaction.solvers.table import solve
 
-# Few enough that, at 400 effective draws, each is much longer than the autocorrelation time.
-_BATCHES = 16
 
-
-def batch_mcse(problem: Problem, action: Array) -> Floats:
-    """The scatter about the full answer, scaled down at the rate at which this loss's action converges."""
+def batch_mcse(problem: Problem, optimum: Optimum) -> tuple[Floats, Floats]:
+    """The errors of action and risk: their scatter about the full answer, scaled down as fast as each converges."""
     points = problem.posterior
     assert isinstance(points, Points)
-    squares, solved = np.zeros(action.shape), 0
-    batches = _batches(points)
+    actions, risks, solved = np.zeros(optimum.action.shape), np.zeros(points.cells), 0
+    batches = points.batches()
     for draws in batches:
         try:
-            distance = np.abs(solve(problem.on(points.take_draws(draws))).action - action)
+            found = solve(problem.on(points.take_draws(draws)))
         except InputError:  # Too few draws for this problem; the other batches speak for it.
             continue
-        squares += (_share(points, draws) * distance.T).T ** 2
+        share = _share(points, draws)
+        actions += (share * np.abs(found.action * 1.0 - optimum.action).T).T ** 2
+        risks += (share * (found.risk - optimum.risk)) ** 2
         solved += 1
-    if solved < 2:
-        return np.full(action.shape, np.nan)
-    student = 1 + 1.3 / (solved - 1)  # Student's t over the normal, at 95%.
-    slower = len(batches) ** (0.5 - problem.loss.convergence_rate)
-    mcse: Floats = np.sqrt(squares * len(batches) / (solved - 1)) * student * slower
-    return mcse
-
-
-def _batches(points: Points) -> list[slice]:
-    count = min(_BATCHES, points.size)
-    if points.sampling and points.sampling.independent:  # They may be sorted, as nested samples are.
-        return [slice(first, None, count) for first in range(count)]
-    return [slice(each * points.size // count, (each + 1) * points.size // count) for each in range(count)]
+    freedom = solved - 1 if solved > 1 else np.nan
+    student = 1 + 1.3 / freedom  # Student's t over the normal, at 95%.
+    scale = student * (len(batches) / freedom) ** 0.5
+    return np.sqrt(actions) * scale * len(batches) ** (0.5 - problem.loss.convergence_rate), np.sqrt(risks) * scale
 
 
 def _share(points: Points, draws: slice) -> Floats:

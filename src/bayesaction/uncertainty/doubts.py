@@ -81,7 +81,7 @@ def doubts_of(posterior: Posterior, errors: Errors, all_cells: int) -> Iterator[
     significant = -NormalDist().inv_cdf(10 * _FALSE_ALARM_RATE / all_cells)
     # The action's error needs a finite variance; the risk needs at least a finite mean.
     heavy = [
-        each.tail_index > limit * (1 + significant / np.sqrt(each.tail_draws))
+        each.tail_index > limit * (1 + significant / np.sqrt(np.fmax(each.tail_draws, 1)))
         for each, limit in ((action, 0.5), (risk, 1.0))
     ]
     yield Doubt(
@@ -95,7 +95,7 @@ def doubts_of(posterior: Posterior, errors: Errors, all_cells: int) -> Iterator[
         yield Doubt(phrase, "Take more draws.", cells & sound)
 
 
-_IF_INDEPENDENT = " If their order means nothing, say so with Draws(..., independent=True)."
+_IF_INDEPENDENT = " If their order means nothing, say so with Draws(..., independent=True) (--independent)."
 
 
 def summarise(doubts: Sequence[tuple[Doubt, Callable[[int], str]]], all_cells: int) -> list[str]:

@@ -56,7 +56,7 @@ def mean_error(points: Points, terms: Array) -> MeanError:
 
     tail_index, tail_size = np.zeros(len(series)), int(min(points.size / 5, 3 * points.size**0.5))
     for row in np.flatnonzero((points.size / np.maximum(time, 1) < _FEW_DRAWS * kurtosis) & (tail_size >= 5)):
-        scale = 1.0 if scales is None else scales[min(row, len(scales) - 1)]
+        scale = 1.0 if scales is None else scales[row % len(scales)]
         tail_index[row] = _hill(np.nan_to_num(np.abs(scale * (series[row] - mean.flat[row]))), tail_size)
 
     disagreement = _normal_score(excess, max(len(sampling.half_chains) - 1, 1))

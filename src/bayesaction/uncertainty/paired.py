@@ -4,8 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayesaction.actions.base import ActionSpace
+from bayesaction.actions.ranges import Interval
 from bayesaction.arrays import Array, Floats
 from bayesaction.losses.base import Loss
+from bayesaction.losses.optimum import Optimum
 from bayesaction.posteriors.points import Points
 from bayesaction.uncertainty.mean_error import MeanError, mean_error
 
@@ -20,6 +23,23 @@ class Contest(NamedTuple):
     margin: Floats
     margin_mcse: Floats
     p_change: Floats
+
+
+def rivals_of(points: Points, loss: Loss, space: ActionSpace | None, optimum: Optimum) -> Array | None:
+    """The loss's own rivals; or the whole numbers on either side, and the best well that a search passed over."""
+    action, well = optimum.action, optimum.details.get("_rival")
+    if space is None and well is None:
+        return loss.rivals(points, optimum)
+    candidates = [] if well is None else [well]
+    if isinstance(space, Interval) and space.integer and action.ndim == 1:
+        low, high = space.ends(points.cells)
+        candidates += [np.where(action > low, action - 1, np.nan), np.where(action < high, action + 1, np.nan)]
+    rivals = np.array(candidates).T
+    if np.isnan(rivals).all():
+        return None
+    risks = np.stack([loss.risk(points, np.where(np.isnan(each), action, each)) for each in candidates], axis=1)
+    rivals[~(risks < np.inf)] = np.nan
+    return np.take_along_axis(rivals, np.where(np.isnan(rivals), np.nan, risks).argsort(axis=1), axis=1)
 
 
 def paired_error(points: Points, loss: Loss, action: Array, best_terms: Array) -> MeanError:

@@ -25,6 +25,8 @@ def draws_changed() -> InputError:
 def checksum(posterior: Posterior) -> bytes:
     if not isinstance(posterior, Points):
         return b""
+    if posterior.sampling is None and posterior.weights is not None:  # Class probabilities are the weights.
+        return posterior.weights[:: max(posterior.cells // _MOST_WITNESSES, 1)].tobytes()
     witnesses = min(max(posterior.size // _MOST_WITNESSES, 2), _MOST_WITNESSES)
     rows = np.asarray(posterior.values[:: max(posterior.size // witnesses, 1), :]).real
     bits = rows.view(f"u{rows.itemsize}") if rows.itemsize <= 8 else rows.astype(np.float64).view(np.uint64)

@@ -1,0 +1,115 @@
+"""What a user asks of the action beyond a low mean loss: a space to lie in, caution, a limit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bayesaction.actions.base import ActionSpace
+from bayesaction.actions.shared import Simplex
+from bayesaction.adapters.alignment import Aligner
+from bayesaction.adapters.labels import Labels
+from bayesaction.adapters.prepare import Prepared
+from bayesaction.arrays import Array, Indices
+from bayesaction.errors import InputError, InputTypeError, suggestion
+from bayesaction.losses.base import Loss
+from bayesaction.losses.choices import OverChoices, labels_and_values
+from bayesaction.losses.criteria import Chance, Criterion, Exceeds, Limited, RiskAverse
+from bayesaction.losses.finite import FiniteLoss
+from bayesaction.losses.own import OwnLoss
+from bayesaction.posteriors.base import Posterior
+from bayesaction.solvers.problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Restrictions:
+    """`actions` is a space or a list of choices. `bad` is the limit's function, made ready as a loss."""
+
+    actions: Any = None
+    criterion: Criterion | None = None
+    limit: Chance | None = None
+    bad: Loss | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.criterion, Criterion | None):
+            raise InputTypeError(f"criterion is CVaR(level) or Entropic(aversion), not {self.criterion!r}.")
+        if not isinstance(self.limit, Chance | None):
+            raise InputTypeError(f"limit is a Chance(bad, at_most), not {self.limit!r}.")
+
+    @property
+    def space(self) -> ActionSpace | None:
+        return self.actions if isinstance(self.actions, ActionSpace) else None
+
+    @property
+    def choices(self) -> tuple[Array, list[Any]] | None:
+        return None if self.actions is None or self.space else labels_and_values(self.actions)
+
+    def problem(self, prepared: Prepared, loss: Loss, aligner: Aligner) -> Problem:
+        posterior = prepared.posterior
+        bound = loss.bind(posterior, aligner)
+        if self.actions is None and self.criterion is None and self.limit is None:
+            return Problem(posterior, bound)
+        bound.check_restricted(posterior)
+        cautious = bound if self.criterion is None else RiskAverse(bound, self.criterion)
+        if self.limit is not None:
+            cautious = Limited(cautious, self.bad or Exceeds(bound, float(str(self.limit.bad))), self.limit.at_most)
+        if (listed := self._listed(bound, posterior)) is not None:
+            return Problem(posterior, OverChoices(cautious, *listed))
+        problem = Problem(posterior, cautious, self._bound_space(prepared, bound, aligner))
+        if problem.couples_cells and cautious is not bound:
+            raise InputError(
+                "With actions that are tied together, a criterion or limit should judge the total loss. "
+                "Write the loss as a function that sums over the cells: lambda theta, a: (...).sum(axis=-1)."
+            )
+        return problem
+
+    def _listed(self, loss: Loss, posterior: Posterior) -> tuple[Array, Array | None] | None:
+        """The loss's own action for each choice, and what to call it."""
+        own_labels, choices = loss.action_labels(posterior), self.choices
+        if self.space and (isinstance(loss, FiniteLoss) or own_labels is not None):
+            raise InputError(f"The action of {loss} is a label. To allow only some, pass a list of them as actions.")
+        if choices is None:
+            count = (
+                loss.choice_count(posterior)
+                if isinstance(loss, FiniteLoss)
+                else len(own_labels if own_labels is not None else ())
+            )
+            return (np.arange(count), own_labels) if count else None
+        labels, values = choices
+        if isinstance(loss, OwnLoss):
+            return np.arange(len(values)), labels
+        if own_labels is not None:
+            return positions_among(own_labels.tolist(), values), labels
+        numbers, shape = np.array(values), loss.action_shape(posterior)
+        if numbers.dtype.kind not in "biuf" or numbers.shape[1:] != shape or not np.isfinite(numbers).all():
+            kind = f"vectors shaped {shape}" if shape else "numbers"
+            raise InputError(f"The choices for {loss} must be finite {kind}. To name them, pass a dict of name: value.")
+        return numbers, labels
+
+    def _bound_space(self, prepared: Prepared, loss: Loss, aligner: Aligner) -> ActionSpace | None:
+        if self.space is None:
+            return None
+        shape, whole = loss.action_shape(prepared.posterior), prepared.whole
+        if not shape:
+            if isinstance(self.space, Simplex) and len(prepared.cells.shape) != 1:
+                raise InputError(f"A Simplex needs one axis of cells, but they are shaped {prepared.cells.shape}.")
+            return self.space.bind(aligner)
+        own_axes = range(len(prepared.cells.shape), len(whole.shape))
+        entries = whole.take_axes(own_axes) if whole.shape[own_axes.start :] == shape else Labels("the action", shape)
+        return self.space.bind(Aligner(entries))
+
+
+def positions_among(labels: list[Any], wanted: Sequence[Any]) -> Indices:
+    position = {str(label): place for place, label in enumerate(labels)}
+    found = [
+        position.get(str(each)) if str(each) in position else labels.index(each) if each in labels else -1
+        for each in wanted
+    ]
+    if -1 in found:
+        stranger = wanted[found.index(-1)]
+        raise InputError(f"{stranger!r} is not one of the actions. {suggestion(stranger, position)}")
+    return np.array(found)
+
+
+UNRESTRICTED = Restrictions()

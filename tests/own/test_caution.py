@@ -1,0 +1,76 @@
+"""CVaR, the entropic risk, and limits on the chance of a bad outcome."""
+
+import numpy as np
+import pytest
+from scipy import special
+
+import bayesaction as ba
+from bayesaction import losses
+
+DRAWS = np.random.default_rng(0).gamma(3, 2, 1000)
+
+
+def loss_is_theta(theta, a):
+    return theta
+
+
+def test_cvar_splits_an_atom():
+    for posterior in (np.repeat([0.0, 1.0], [98, 2]), ba.Draws([0.0, 1.0], weights=[0.98, 0.02])):
+        assert ba.decide(posterior, loss_is_theta, actions=[0], criterion=ba.CVaR(0.95)).risk == pytest.approx(0.4)
+
+
+@pytest.mark.parametrize(
+    ("criterion", "value"),
+    [
+        (ba.CVaR(0.9), lambda table: np.sort(table)[..., 900:].mean(axis=-1)),
+        (ba.Entropic(0.5), lambda table: special.logsumexp(0.5 * table, axis=-1, b=1 / 1000) / 0.5),
+        (ba.Entropic(500), lambda table: special.logsumexp(500 * table, axis=-1, b=1 / 1000) / 500),
+        (ba.Entropic(1e-14), lambda table: table.mean(axis=-1)),
+    ],
+    ids=["cvar", "entropic", "overflowing", "cancelling"],
+)
+def test_criteria_match_a_grid(criterion, value):
+    loss = losses.Pinball(0.7)
+    found = ba.decide(DRAWS, loss, criterion=criterion)
+    assert found.risk == pytest.approx(value(loss(DRAWS, found.action)), rel=1e-10)
+    assert found.risk <= value(loss(DRAWS, np.linspace(0, 30, 3001)[:, None])).min() + 1e-6
+
+
+def test_caution_changes_the_choice():
+    def payoff(theta, a):
+        return theta if a == "gamble" else 4.0
+
+    assert ba.decide(DRAWS, utility=payoff, actions=["sure", "gamble"]).action == "gamble"
+    assert ba.decide(DRAWS, utility=payoff, actions=["sure", "gamble"], criterion=ba.CVaR(0.5)).action == "sure"
+    assert ba.decide(DRAWS, utility=payoff, actions=["sure", "gamble"], limit=ba.Chance(-2, 0.01)).action == "sure"
+
+
+def test_the_error_of_cvar_matches_its_scatter():
+    found = ba.decide(
+        np.random.default_rng(1).normal(size=(2000, 300)), "absolute", actions=[0], criterion=ba.CVaR(0.9)
+    )
+    assert found.risk_mcse.mean() == pytest.approx(found.risk.std(), rel=0.1)
+
+
+@pytest.mark.parametrize("bad", [lambda demand, a: demand > a, "theta > a"])
+def test_a_service_level_gives_the_quantile(bad):
+    found = ba.decide(DRAWS, "squared", limit=ba.Chance(bad, at_most=0.05))
+    assert found.action == np.sort(DRAWS)[949]
+    assert 0.5 < found.action_mcse / ba.decide(DRAWS, "pinball(0.95)").action_mcse < 2
+    whole = ba.decide(DRAWS, "squared", actions=ba.Integers(0, 50), limit=ba.Chance(bad, 0.05))
+    assert whole.action == np.ceil(found.action)
+
+
+def test_a_limit_may_read_a_variable_that_the_loss_does_not():
+    posterior = {"demand": DRAWS, "space": DRAWS[::-1] + 1}
+    found = ba.decide(posterior, lambda demand, a: (demand - a) ** 2, limit=ba.Chance(lambda space, a: a > space, 0.1))
+    assert found.action == np.sort(DRAWS + 1)[100]
+
+
+def test_what_cannot_be_meant_is_refused():
+    with pytest.raises(ValueError, match="None of the choices"):
+        ba.decide(DRAWS, "squared", actions=[1, 2], limit=ba.Chance(0.1, 0.01))
+    with pytest.raises(ValueError, match="total loss"):
+        ba.decide(DRAWS.reshape(-1, 2), "squared", actions=ba.Budget(1, 3), criterion=ba.CVaR(0.9))
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        ba.CVaR(95)
