@@ -8,9 +8,9 @@ import numpy as np
 
 from bayesaction.adapters.arrays import DEFAULT_NAME, as_array
 from bayesaction.adapters.labels import Labels
-from bayesaction.adapters.prepare import _COPIED_BYTES, Prepared
+from bayesaction.adapters.prepare import COPIED_BYTES, Prepared
 from bayesaction.adapters.samples import Style
-from bayesaction.adapters.xarrays import _labels
+from bayesaction.adapters.xarrays import labels_of
 from bayesaction.arrays import Array
 from bayesaction.errors import CellError, InputError, InputTypeError, listing
 from bayesaction.losses.base import Loss
@@ -38,7 +38,7 @@ def prepare_categorical(source: Categorical, loss: Loss, event_dim: str | None) 
     table, cells, own_labels, style = _taken_apart(source.probabilities, event_dim)
     if table.ndim == 0 or table.size == 0:
         raise InputError("A Categorical needs a probability for each class. Put the classes on the last axis.")
-    borrowed = table.nbytes > _COPIED_BYTES
+    borrowed = table.nbytes > COPIED_BYTES
     try:
         rows = np.array(table, np.float64, order="C", copy=None if borrowed else True).reshape(-1, table.shape[-1])
     except (TypeError, ValueError) as error:
@@ -60,7 +60,7 @@ def _taken_apart(table: Any, event_dim: str | None) -> tuple[Array, Labels, list
         if classes not in table.dims:
             raise InputError(f"The probabilities have no dimension {classes!r}. Choose from {listing(table.dims)}.")
         table = table.transpose(..., classes)
-        cells = _labels(str(table.name or DEFAULT_NAME), table, list(table.dims[:-1]))
+        cells = labels_of(str(table.name or DEFAULT_NAME), table, list(table.dims[:-1]))
         return table.values, cells, table[classes].values.tolist() if classes in table.coords else None, "xarray"
     if event_dim is not None:
         raise InputError("These probabilities have no named dimensions, so event_dim has no use. Leave it out.")
