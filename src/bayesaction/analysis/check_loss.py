@@ -35,13 +35,15 @@ def check_loss(loss: Any, draws: Any = None, seed: int = 0) -> list[str]:
     generator = np.random.default_rng(seed)
     tested: list[str] = []
     failures: dict[str, str] = {}
-    refusal = None
+    refusal = ""
     for kind, values in (_examples(generator) if draws is None else {"the draws given": draws}).items():
         try:
             with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
                 solved = decide(Draws(np.array(values), independent=True), loss).parts[0]
         except InputError as error:
-            refusal = refusal or error
+            refusal = refusal or f"It said: {error}"
+            continue
+        if solved.optimum.density is not None:  # A density's peak is the limit of a loss, which draws cannot show.
             continue
         trial = _Trial(solved.problem, solved.optimum, generator)
         for name, check in _CHECKS.items():
@@ -54,7 +56,7 @@ def check_loss(loss: Any, draws: Any = None, seed: int = 0) -> list[str]:
     if failures:
         raise AssertionError("\n".join([f"{loss} breaks its contract:", *failures.values()]))
     if not tested:
-        raise InputError(f"The loss refused every set of draws. Pass draws= in its domain. It said: {refusal}")
+        raise InputError(f"None of the draws could test the loss. Pass draws= that suit it. {refusal}".strip())
     return [name for name in _CHECKS if name in tested]
 
 
@@ -128,8 +130,6 @@ class _Trial:
         return self._same(self.best.risk, terms.mean(axis=0), "the risk is not the formula's mean at the action")
 
     def optimum(self) -> bool:
-        if self.best.density is not None:  # A density's peak is the limit of a loss, which no set of draws shows.
-            return False
         for _, risk in self._others:
             _require(~(risk < self.best.risk - self.slack), "another action has less risk", risk, self.best.risk)
         return True

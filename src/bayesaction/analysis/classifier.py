@@ -14,7 +14,7 @@ from bayesaction.losses.matrices import Matrix
 
 if TYPE_CHECKING or import_extra("sklearn", "sklearn", "MinimumCostClassifier"):
     from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
-    from sklearn.utils import get_tags
+    from sklearn.utils import assert_all_finite, get_tags
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, column_or_1d
 
@@ -37,6 +37,7 @@ class MinimumCostClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             )
         if y is not None:  # The estimator has its own words for a missing y.
             y = column_or_1d(y, warn=True)
+            assert_all_finite(y, input_name="y")
             check_classification_targets(y)
         self.estimator_ = clone(self.estimator).fit(X, y, **fit_params)
         self.classes_ = self.estimator_.classes_

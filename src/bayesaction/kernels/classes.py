@@ -30,14 +30,18 @@ def least_of_rows(risks: Floats, tolerance: float) -> tuple[Indices, Floats, Mas
     cells, choices = risks.shape
     first, least, tied = np.empty(cells, np.intp), np.empty(cells), np.empty(cells, np.bool_)
     for cell in range(cells):
-        lowest, undefined = np.inf, False
-        for choice in range(choices):
-            lowest = risks[cell, choice] if risks[cell, choice] < lowest else lowest
-            undefined |= np.isnan(risks[cell, choice])
+        place, lowest, second, undefined = 0, np.inf, np.inf, False
+        for choice in range(choices):  # Free of branches, which would be coin tosses.
+            risk = risks[cell, choice]
+            larger = risk if risk > lowest else lowest
+            second = larger if larger < second else second
+            place = choice if risk < lowest else place
+            lowest = risk if risk < lowest else lowest
+            undefined |= np.isnan(risk)
         bound = lowest + tolerance * abs(lowest) if lowest > -np.inf else lowest
-        place = count = 0
-        for choice in range(choices - 1, -1, -1):
-            place = choice if risks[cell, choice] <= bound else place
-            count += risks[cell, choice] <= bound
-        first[cell], least[cell], tied[cell] = place, np.nan if undefined else lowest, count > 1
+        least[cell], tied[cell] = np.nan if undefined else lowest, choices > 1 and second <= bound
+        if second <= bound:
+            for choice in range(place - 1, -1, -1):
+                place = choice if risks[cell, choice] <= bound else place
+        first[cell] = place
     return first, least, tied

@@ -13,6 +13,7 @@ from bayesaction.posteriors.driver import map_tiles
 from bayesaction.posteriors.points import Points
 
 _NO_DIRECTION = 1e-12  # A mean resultant this short is rounding.
+_TIGHT = 0.999  # From here, 1 - the resultant's length has lost too many digits to serve as the risk.
 _UNIFORM_DEVIATION = np.pi / np.sqrt(3)
 _CLEAR_DIRECTION = 4.0  # The resultant's length, in its standard errors.
 
@@ -52,6 +53,6 @@ class Circular(Loss):
 
 def _optimum(posterior: Posterior, loss: Circular) -> Optimum:
     sine, cosine = posterior.expect(np.sin), posterior.expect(np.cos)
-    direction = np.arctan2(sine, cosine)
-    low, high = np.where(np.hypot(sine, cosine) < _NO_DIRECTION, [[-np.pi], [np.pi]], direction)
-    return Optimum.between(low, high, loss.risk(posterior, direction))
+    direction, length = np.arctan2(sine, cosine), np.hypot(sine, cosine)
+    low, high = np.where(length < _NO_DIRECTION, [[-np.pi], [np.pi]], direction)
+    return Optimum.between(low, high, loss.risk(posterior, direction) if (length > _TIGHT).any() else 1 - length)

@@ -16,6 +16,7 @@ from bayesaction.posteriors.base import Posterior
 
 REJECT = "reject"
 _NAME = "The cost matrix"
+_SERIAL_PRODUCT = 1 << 18  # Past this many multiplications OpenBLAS starts threads, which fight with ours.
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +136,11 @@ class CostMatrix(ClassLoss, FiniteLoss):
         return int(self.costs.numbers.shape[1])
 
     def risks(self, posterior: Posterior) -> Floats:
-        risks: Floats = self.probabilities(posterior) @ self.costs.numbers
+        probabilities, costs = self.probabilities(posterior), self.costs.numbers
+        risks = np.empty((posterior.cells, costs.shape[1]))
+        rows = max(_SERIAL_PRODUCT // costs.size, 64)
+        for start in range(0, posterior.cells, rows):
+            np.matmul(probabilities[start : start + rows], costs, out=risks[start : start + rows])
         return risks
 
     def action_labels(self, posterior: Posterior) -> Array | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesaction.arrays import Array, Floats, Mask
 from bayesaction.errors import InputError
-from bayesaction.kernels.windows import count_up_to
+from bayesaction.kernels.windows import windows_of_mass
 from bayesaction.losses.base import Loss, SlopeNoise
 from bayesaction.losses.optimum import Optimum
 from bayesaction.losses.parameters import FRACTION, Range
@@ -18,7 +18,7 @@ from bayesaction.posteriors.base import PerCell, Posterior
 from bayesaction.posteriors.driver import map_tiles
 from bayesaction.posteriors.points import Points
 
-_SHORT_BY_ROUNDING = 1 - 1e-12  # Ten weights of 0.1 must reach a mass of 1.
+_SHORT_BY_ROUNDING = 1 - 1e-11  # Nine weights of 0.1 must reach a mass of 0.9.
 _SHORT_BY_QUADRATURE = 1 - 1e-8
 _PLACES = 33
 
@@ -156,11 +156,5 @@ def _shortest_interval(posterior: Posterior, mass: PerCell) -> Optimum:
 
 
 def _shortest_of(ordered: Sorted, mass: PerCell) -> Optimum:
-    values, before = ordered
-    targets = before[:, :-1] + np.reshape(mass, (-1, 1)) * _SHORT_BY_ROUNDING
-    stops = count_up_to(np.ascontiguousarray(np.broadcast_to(before, (len(targets), before.shape[1]))), targets)
-    reached = stops <= values.shape[1]
-    stops = np.broadcast_to(np.minimum(stops, values.shape[1]), values.shape)
-    widths = np.where(reached, np.take_along_axis(values, stops - 1, axis=1) - values, np.inf)
-    found = ordered.best(stops, widths, _interval)
+    found = ordered.best(*windows_of_mass(*ordered, np.ravel(mass) * _SHORT_BY_ROUNDING), _interval)
     return Optimum(found.action, found.risk, others=found.others)

@@ -42,7 +42,7 @@ def checked_matrix(given: Any, name: str) -> Matrix:
         if numbers.dtype.kind not in "biufO":
             raise TypeError
         numbers = numbers.astype(np.float64)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise InputTypeError(f"{name} must be a matrix of numbers, with rows of one length.") from None
     if numbers.ndim != 2 or not numbers.size:
         raise InputError(f"{name} must be a matrix, but its shape is {numbers.shape}. Give rows and columns.")

@@ -17,7 +17,7 @@ MOST_OPERATIONS = 100
 Argument = Callable[[ast.expr], Any]
 
 # A name may be written with hyphens, but a hyphen among a loss's arguments is a minus.
-_HYPHENATED = re.compile("|".join(rf"\b{name.replace('_', '[-_]')}\b" for name in CATALOGUE), re.IGNORECASE)
+_HYPHENATED = re.compile("|".join(rf"\b{name.replace('_', '[-_]')}\b" for name in sorted(CATALOGUE)[::-1]), re.I)
 
 
 @lru_cache(maxsize=64)
@@ -41,7 +41,7 @@ def _combine(node: ast.expr, text: str, argument: Argument) -> Loss:
     match node:
         case ast.BinOp(left, ast.Add(), right):
             return _combine(left, text, argument) + _combine(right, text, argument)
-        case ast.BinOp(factor, ast.Mult(), loss) if _names_a_loss(loss) and not _names_a_loss(factor):
+        case ast.BinOp(factor, ast.Mult(), loss) if not _names_a_loss(factor) and not _is_number(loss):
             return _combine(loss, text, argument).__mul__(_value(factor, text, argument))
         case ast.BinOp(loss, ast.Mult(), factor) if not _names_a_loss(factor):
             return _combine(loss, text, argument).__mul__(_value(factor, text, argument))
@@ -90,6 +90,10 @@ def _catalogue_name(written: str) -> str | None:
 
 def _names_a_loss(node: ast.expr) -> bool:
     return any(isinstance(each, ast.Name) and _catalogue_name(each.id) for each in ast.walk(node))
+
+
+def _is_number(node: ast.expr) -> bool:
+    return not any(isinstance(each, ast.Name) for each in ast.walk(node))
 
 
 def _unreadable(text: str) -> InputError:

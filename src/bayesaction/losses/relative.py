@@ -1,7 +1,7 @@
 """Losses that measure the error in proportion to θ."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -18,6 +18,7 @@ class RelativeLoss(Loss):
     """A loss that divides by θ."""
 
     convex = True
+    takes_negative: ClassVar[bool] = True
 
     def bind(self, posterior: Posterior, align: Align) -> Loss:
         bound = super().bind(posterior, align)
@@ -26,6 +27,10 @@ class RelativeLoss(Loss):
 
     def _check_domain(self, posterior: Posterior) -> None:
         low, high = posterior.support()
+        if not self.takes_negative:
+            refuse_where(
+                low < 0, f"{{cell}} can be negative, but {self} is for a scale. Pass the scale, not its logarithm."
+            )
         if posterior.continuous:
             refuse_where(
                 (low < 0) & (high > 0),
@@ -110,19 +115,12 @@ class Stein(RelativeLoss):
     Bayes action: 1/E[1/θ], the harmonic mean.
     """
 
+    takes_negative = False
+
     def __call__(self, theta: Any, action: Any) -> Array:
         with np.errstate(divide="ignore"):
-            ratio = np.maximum(np.divide(action, theta, dtype=np.float64), 0.0)
-            # The ratio is rounded to the precision of 1, which would hide a small error.
-            near_one = np.log1p(np.maximum(signed_error(theta, action) / theta, -0.5))
-            return above_tangent(np.where(ratio < 0.5, np.log(ratio), near_one))
-
-    def _check_domain(self, posterior: Posterior) -> None:
-        refuse_where(
-            posterior.support()[0] < 0,
-            f"{{cell}} can be negative, but {self} is for a scale. Pass the scale itself, not its logarithm.",
-        )
-        super()._check_domain(posterior)
+            # The plain formula cancels where the ratio is near 1.
+            return above_tangent(np.log(np.maximum(np.divide(action, theta, dtype=np.float64), 0.0)))
 
     def optimum(self, posterior: Posterior) -> Optimum:
         return map_tiles(lambda tile: self._at(tile, 1 / tile.expect(np.reciprocal)), posterior)

@@ -60,8 +60,7 @@ class ScoringRule(ClassLoss):
         forecast = np.asarray(action, np.float64)
         if forecast.ndim == 0 or not on_simplex(forecast).all():
             raise InputError(f"The action of {self} is a probability for each class. Give ones that sum to 1.")
-        rescaled: Floats = forecast / forecast.sum(axis=-1, keepdims=True)  # Or rounding up would lower the loss.
-        return rescaled
+        return forecast
 
 
 @dataclass(frozen=True)
@@ -74,8 +73,11 @@ class LogLoss(ScoringRule):
     """
 
     def by_class(self, action: Any) -> Floats:
+        forecast = self._forecast(action)
+        surplus = forecast.sum(axis=-1, keepdims=True) - 1  # Charged, or rounding up would lower the loss.
         with np.errstate(divide="ignore"):
-            return 0.0 - np.log(self._forecast(action))
+            losses: Floats = surplus - np.log(forecast)
+        return losses
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bayesaction.arrays import Array, Floats
-from bayesaction.kernels.windows import count_up_to
+from bayesaction.kernels.windows import windows_of_width
 from bayesaction.losses.base import Loss, signed_error
 from bayesaction.losses.optimum import Optimum
 from bayesaction.losses.parameters import POSITIVE, Range
@@ -53,11 +53,9 @@ def _optimum(posterior: Posterior, loss: ZeroOneWithin) -> Optimum:
 
 
 def _of_points(points: Points, loss: ZeroOneWithin) -> Optimum:
-    ordered, width = Sorted.of(points), 2 * np.reshape(loss.tolerance, (-1, 1))
-    values, before = ordered
-    stops = count_up_to(values, values + width + _ROUNDING * (np.abs(values) + width))
-    missed = before[:, :-1] + (1 - np.take_along_axis(before, stops, axis=1))
-    found = ordered.best(stops, missed, lambda first, last: first + (last - first) / 2)
+    ordered = Sorted.of(points)
+    lasts, missed = windows_of_width(*ordered, 2 * np.ravel(loss.tolerance), _ROUNDING)
+    found = ordered.best(lasts, missed, lambda first, last: first + (last - first) / 2)
     # The centre may move until an end draw drops out. Where other windows are as good, they are the ties to report.
     play = np.maximum(loss.tolerance - (found.action - found.low), 0)
     several = False if found.others is None else [others is not None for others in found.others]

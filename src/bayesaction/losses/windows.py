@@ -36,17 +36,15 @@ class Sorted(NamedTuple):
         np.cumsum(np.take_along_axis(weights, order, axis=1), axis=1, out=before[:, 1:])
         return cls(np.take_along_axis(values, order, axis=1), before / before[:, -1:])
 
-    def best(self, stops: Indices, costs: Floats, action: Callable[[Floats, Floats], Floats]) -> Optimum:
-        """The cheapest of the windows that start at each point and end before each of `stops`.
+    def best(self, lasts: Indices, costs: Floats, action: Callable[[Floats, Floats], Floats]) -> Optimum:
+        """The cheapest of the windows that start at each point and end at each of `lasts`.
 
         `action` makes an action of a window's first and last value. `low` and `high` are set to those values.
         """
-        starts = np.isfinite(self.values)
-        starts[:, 1:] &= self.values[:, 1:] != self.values[:, :-1]
-        found, cells = Optimum.cheapest(np.where(starts, costs, np.inf)), np.arange(len(costs))
+        found, cells = Optimum.cheapest(costs), np.arange(len(costs))
 
         def ends(cell: Indices | int, start: Indices) -> tuple[Floats, Floats]:
-            return self.values[cell, start], self.values[cell, stops[cell, start] - 1]
+            return self.values[cell, start], self.values[cell, lasts[cell, start]]
 
         first, last = ends(cells, found.action)
         for cell, others in enumerate(() if found.others is None else found.others):
