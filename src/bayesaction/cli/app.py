@@ -5,7 +5,6 @@ import gc
 import io
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -14,9 +13,7 @@ from bayesaction.decisions.digits import printable
 from bayesaction.errors import InputError, InputTypeError, MissingExtraError, suggestion
 
 # Each is the command of the same name in the module of the same name, imported when it is called.
-SUBCOMMANDS = tuple(
-    name for name in ("decide", "choose", "value", "inspect", "losses") if find_spec(f"bayesaction.cli.{name}")
-)
+SUBCOMMANDS = ("decide", "choose", "value", "inspect", "losses")
 
 _INTERRUPTED = 130
 

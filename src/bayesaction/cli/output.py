@@ -1,7 +1,7 @@
 """The options with which any subcommand delivers its result."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -38,7 +38,8 @@ def prints_result(command: Callable[..., Result]) -> Callable[..., None]:
     )
     @wraps(command)
     def printing(style: str | None, output: Path | None, **arguments: Any) -> None:
-        refuse_overwriting_input(output)
+        for source in _input_paths():
+            refuse_overwriting(source)
         with warnings.catch_warnings(record=True) as caught, showing_progress():
             warnings.simplefilter("always", ReliabilityWarning)
             result = command(**arguments)
@@ -68,12 +69,18 @@ def output_path(context: object, option: object, given: str | None) -> Path | No
     return path
 
 
-def refuse_overwriting_input(output: Path | None) -> None:
-    """Inputs are the values of the current command's parameters of type `click.Path`."""
+def refuse_overwriting(source: Path) -> None:
+    """Refuse if the current command would write over this input."""
     context = click.get_current_context()
     for parameter in context.command.params:
-        if output and output.exists() and isinstance(parameter.type, click.Path):
+        target = context.params[str(parameter.name)] if parameter.callback is output_path else None
+        if target and target.exists() and source.exists() and source.samefile(target):
+            raise InputError(f"{target} is also an input, which would be lost. Write to another file.")
+
+
+def _input_paths() -> Iterator[Path]:
+    context = click.get_current_context()
+    for parameter in context.command.params:
+        if isinstance(parameter.type, click.Path):
             given = context.params[str(parameter.name)] or ()
-            for each in given if isinstance(given, tuple) else [given]:
-                if (path := Path(each).expanduser()).exists() and path.samefile(output):
-                    raise InputError(f"{output} is also an input, which would be lost. Write to another file.")
+            yield from (Path(each).expanduser() for each in (given if isinstance(given, tuple) else [given]))
