@@ -1,0 +1,1 @@
+"""Choosing between options whose payoffs are uncertain."""

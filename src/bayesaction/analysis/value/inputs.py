@@ -1,0 +1,79 @@
+"""The draws of whatever might be learnt: a model's inputs, or a study's data."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from bayesaction.adapters.convert import to_samples
+from bayesaction.adapters.prepare import prepare
+from bayesaction.adapters.samples import Samples
+from bayesaction.analysis.options.gathering import points_of, split_columns
+from bayesaction.analysis.options.rows import Rows, row_labels, shared_sampling
+from bayesaction.analysis.value.splines import MOST_LEVELS
+from bayesaction.arrays import Array, Floats
+from bayesaction.errors import InputError
+from bayesaction.losses.squared import Squared
+from bayesaction.posteriors.points import Points
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    names: list[str]
+    rows: Rows
+    """A label is its position among the sorted labels."""
+    samples: Samples
+
+    @classmethod
+    def of(cls, source: Any, called: str, var: str | Iterable[str] | None = None) -> Self:
+        samples, labels = to_samples(source), row_labels(source, called)
+        parts = [prepare(each, Squared()) for variable in samples.select(var) for _, each in split_columns(variable)]
+        points = {repr(part.cells.name): points_of(part) for part in parts}
+        weights, sampling = shared_sampling(points)
+        if weights is not None and len(weights) > 1:
+            raise InputError(f"The weights of {called} differ by column. Give one weight for each draw.")
+        columns = {
+            name: _checked(name, column, points_of(part))
+            for part in parts
+            for name, column in zip(part.cells.element_names(), np.asarray(points_of(part).values).T, strict=True)
+        }
+        values = np.array(list(columns.values()), np.float64)
+        return cls(
+            list(columns), Rows(values, Points(values.T, weights, sampling), labels, samples.source_rows), samples
+        )
+
+    def positions(self, var: str | Iterable[str]) -> list[int]:
+        """Where these variables, or elements of them, lie among the inputs."""
+        place = {name: position for position, name in enumerate(self.names)}
+        return [place[name] for variable in self.samples.select(var) for name in variable.labels.element_names()]
+
+    def as_given(self, values: Floats) -> Any:
+        """The paired values under the user's names, with their own shapes and types and the draws first."""
+        place, arrays = {name: position for position, name in enumerate(self.names)}, {}
+        for variable in self.samples.select():
+            for name, each in split_columns(variable):
+                points = points_of(prepare(each, Squared()))
+                block = values[[place[element] for element in each.labels.element_names()]].T
+                decoded = (
+                    block.astype(points.dtype) if points.categories is None else points.categories[block.astype(int)]
+                )
+                arrays[name] = decoded.reshape(len(block), *each.labels.shape)
+        return next(iter(arrays.values())) if self.samples.bare else arrays
+
+
+def _checked(name: str, column: Array, points: Points) -> Array:
+    if column.dtype.kind == "c":
+        raise InputError(f"{name!r} is complex. Pass its real and imaginary parts as two inputs.")
+    if points.categories is not None and len(points.categories) > MOST_LEVELS:
+        raise InputError(
+            f"{name!r} holds {len(points.categories):,} different labels, and at most {MOST_LEVELS} can be told apart. "
+            "Merge some, or leave it out by naming the inputs with var= (--input)."
+        )
+    if not (finite := np.isfinite(column)).all():
+        assert points.sampling is not None
+        raise InputError(
+            f"{name!r} is missing or not finite at {points.sampling.position(int(finite.argmin()))}. "
+            "Fix it, or drop that row from the utilities and the inputs alike."
+        )
+    return column
