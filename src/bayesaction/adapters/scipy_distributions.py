@@ -51,8 +51,9 @@ def from_variable(variable: Any) -> Posterior:
     if cell_shape or kind == "ShiftedScaledDistribution":
         parameters = parameters_of(variable)
         if kind == "ShiftedScaledDistribution":
-            location, scale = parameters["loc"].reshape(cell_shape), np.abs(parameters["scale"]).reshape(cell_shape)
-            parameters |= {"loc": 0 * parameters["loc"], "scale": np.sign(parameters["scale"])}
+            location, scale = np.asarray(variable.loc), np.abs(variable.scale)
+            signs = np.broadcast_to(np.sign(variable.scale), cell_shape).ravel()
+            parameters |= {"loc": 0 * signs, "scale": signs}
         variable = with_parameters(variable, parameters)
     return _placed(VariableShape(variable), location, scale, cell_shape, "the distribution")
 

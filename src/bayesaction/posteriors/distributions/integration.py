@@ -128,8 +128,9 @@ def invert(mesh: Mesh, tail: Floats, upper: Array) -> Floats:
         finer = mesh.split(left, right, 8)
         candidates = [each.reshape(len(tail), 8, -1) for each in (finer.left, finer.right, finer.sums()[0, ..., 0])]
         heights = candidates[2] / (candidates[1] - candidates[0])
-        level = np.ptp(heights, axis=1) <= 1e-5 * heights.max(axis=1)
-        if not mesh.shape.discrete and (level | (right - left <= 64 * np.spacing(np.abs(left)))).all():
+        # A straight line errs by the tilt times the width, which must be small beside the scale and the point itself.
+        tilt, share = np.ptp(heights, axis=1) / heights.max(axis=1), np.minimum((right - left) / np.abs(left), 1)
+        if not mesh.shape.discrete and ((tilt < 1e-5) & (tilt * share < 1e-10) | ~(share > 1e-14)).all():
             break
     way = (right - left) * np.clip(np.nan_to_num(remaining / mass), 0, 1)
     return np.where(upper, right - way, left + way)

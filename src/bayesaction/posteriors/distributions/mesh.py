@@ -52,7 +52,7 @@ class Mesh:
 def build_mesh(shape: Shape) -> Mesh:
     marks = shape.landmarks()
     frame = _frame(shape, marks)
-    edges = _whole_edges(frame) if shape.discrete else _edges(frame, marks[3:])
+    edges = _whole_edges(frame) if shape.discrete else _edges(shape, frame, marks[3:])
     panels = lay_panels(shape, frame, edges[:-1].copy(), edges[1:].copy())
     for attempt in range(_MOST_ROUNDS + 1):
         # Weights stay logs because the greatest may yet rise by any amount, as a narrow peak comes into view.
@@ -116,7 +116,7 @@ def _frame(shape: Shape, marks: Floats) -> Floats:
     return frame
 
 
-def _edges(frame: Floats, marks: Floats) -> Floats:
+def _edges(shape: Shape, frame: Floats, marks: Floats) -> Floats:
     centre, sides = frame[1], []
     for sign, bound, width in ((-1, frame[0], frame[3]), (1, frame[2], frame[4])):
         span, digit = np.abs(bound - centre), np.spacing(np.abs(bound))
@@ -127,7 +127,13 @@ def _edges(frame: Floats, marks: Floats) -> Floats:
         inwards = np.where(np.isfinite(span), inwards, outwards[-1])
         sides += [inwards, np.where(width * _OUTWARDS < span / 3, outwards, inwards[0])]
     marks = np.clip(np.where(np.isnan(marks), centre, marks), sides[0][-1], sides[2][-1])
-    return _without_repeats(np.concatenate([*sides, centre[np.newaxis], marks]))
+    edges = np.concatenate([*sides, centre[np.newaxis], marks])
+    if shape.normalised and len(marks) == 0 and np.isinf(frame[[0, 2]]).any():
+        # Far beyond where a formula first gives nothing, its rounding errors could pass for mass.
+        dead = (np.abs(edges - centre) > 1e8 * frame[3:].max(axis=0)) & (log_heights(shape, edges) == -np.inf)
+        lowest = edges.max(axis=0, where=dead & (edges < centre), initial=-np.inf)
+        edges = np.clip(edges, lowest, edges.min(axis=0, where=dead & (edges > centre), initial=np.inf))
+    return _without_repeats(edges)
 
 
 def _whole_edges(frame: Floats) -> Floats:

@@ -68,7 +68,8 @@ def find_tails(shape: Shape, frame: Floats, panels: Panels, top: Floats, reach: 
     decay = (logs[1] - logs[2]) / steps[1]
 
     outwards = sign * (ends - centre) > 0
-    continued = (reached | ((logs[2] < _FADED) & ~bounded)) & outwards & ~np.isnan(decay) & ~(bounded & shape.discrete)
+    fades = (logs[2] < _FADED) & (logs[0] > logs[1]) & (decay > 0) & ~bounded  # Probes may overstep a narrow peak.
+    continued = (reached | fades) & outwards & ~np.isnan(decay) & ~(bounded & shape.discrete)
     weights = np.where(continued, np.exp(np.minimum(logs, 700)), 0.0)
     # Where the density stops dead, it may do so anywhere short of the next node.
     return Tails(np.where(continued, ends, reach), probes, weights, steps, decay)
