@@ -26,12 +26,12 @@ def our_table(utility):
 
 
 def numpy_table(utility):
-    """The same figures, though with errors that hold only for independent draws, and no checks on them."""
+    """The same figures, though with errors that hold only for independent draws, and with no care for ties."""
     utility = np.stack(list(utility.values()), axis=-1) if isinstance(utility, dict) else utility
     best = utility.max(axis=-1, keepdims=True)
-    wins = utility == best
-    series = utility, best - utility, wins / wins.sum(axis=-1, keepdims=True)
-    return [figure for each in series for figure in (each.mean(axis=0), each.std(axis=0) / len(each) ** 0.5)]
+    regret, p_best, root = best - utility, np.count_nonzero(utility == best, axis=0) / len(utility), len(utility) ** 0.5
+    figures = [figure for each in (utility, regret) for figure in (each.mean(axis=0), each.std(axis=0) / root)]
+    return [*figures, p_best, np.sqrt(p_best * (1 - p_best)) / root]
 
 
 def same_table(ours, theirs):

@@ -152,6 +152,12 @@ def test_chains_that_disagree_warn(utility):
         ba.choose(ba.Draws({"A": 0, "B": lead}, chain_axis=0)).table()
 
 
+def test_draws_on_the_wrong_axis_warn(utility):
+    for source in (utility.T, {"A": utility.T, "B": -utility.T}):
+        with pytest.warns(ba.ReliabilityWarning, match="only 3 draws"):
+            ba.choose(source)
+
+
 ROW = np.linspace(0, 1, 30)
 
 
@@ -169,6 +175,8 @@ ROW = np.linspace(0, 1, 30)
         ({"utility": {"A": np.ones((30, 2)), "B": np.ones((30, 3))}}, "same cells"),
         ({"utility": {"A": ba.Draws(ROW, weights=ROW), "B": ba.Draws(ROW, weights=ROW[::-1])}}, "weights of"),
         ({"utility": {"A": ROW, "B": stats.norm()}}, "Draw from the distributions"),
+        ({"utility": [ROW, ROW]}, "in a dict"),
+        ({"utility": {"A": 0, "B": stats.norm()}, "criterion": ba.CVaR(0.9)}, "needs draws"),
         ({"utility": {"A": 0, "B": stats.cauchy()}}, "no finite mean"),
         ({"utility": {"A": ROW, "B": ROW}, "var": ["A", "C"]}, "no variable 'C'"),
     ],

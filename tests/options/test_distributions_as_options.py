@@ -76,6 +76,11 @@ def test_arms_with_poles():
     assert choice.evpi == pytest.approx(0.75 / 1.75 - 0.5 / 1.5)
 
 
+def test_our_own_distributions():
+    choice = ba.choose({"A": ba.Gaussian(1, 4), "B": ba.Categorical([0.5, 0.5], labels=[0, 1])})
+    assert choice.p_best["A"] == pytest.approx((stats.norm.cdf(0.5) + 0.5) / 2)
+
+
 def test_correlated_options_are_refused():
     with pytest.raises(ba.InputTypeError, match="joint draws"):
         ba.choose(stats.multivariate_normal([0, 1], [[1, 0.9], [0.9, 1]]))

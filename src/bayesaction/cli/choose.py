@@ -1,6 +1,5 @@
 """``bayesaction choose``."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,6 +9,7 @@ import bayesaction
 from bayesaction.adapters.samples import Samples
 from bayesaction.cli.files import reads_files, split_names
 from bayesaction.cli.output import prints_result
+from bayesaction.cli.restrictions import criterion_from, criterion_options, with_options
 from bayesaction.cli.result import Result
 from bayesaction.errors import InputError
 
@@ -20,16 +20,12 @@ NAMES: dict[str, Any] = {"multiple": True, "callback": split_names, "metavar": "
 _FEWEST_COUNTED_ROWS = 10
 
 
-def names_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Give a command the options of `choice_from`."""
-    for option in (
-        click.option("--minimize", is_flag=True, help="The draws are losses or costs, not utilities."),
-        click.option("--option-dim", metavar="NAME", help="The dimension that the options lie along."),
-        click.option("--group", metavar="NAME", help="The group that holds them, such as posterior_predictive."),
-        click.option("--var", **NAMES, help="The options, or the one variable that holds them all. Default: all."),
-    ):
-        command = option(command)
-    return command
+names_options = with_options(
+    click.option("--var", **NAMES, help="The options, or the one variable that holds them all. Default: all."),
+    click.option("--group", metavar="NAME", help="The group that holds them, such as posterior_predictive."),
+    click.option("--option-dim", metavar="NAME", help="The dimension that the options lie along."),
+    click.option("--minimize", is_flag=True, help="The draws are losses or costs, not utilities."),
+)
 
 
 def choice_from(samples: Samples, var: tuple[str, ...], minimize: bool, **options: Any) -> "Choice":
@@ -51,8 +47,7 @@ def _refuse_row_numbers(samples: Samples, group: str | None) -> None:
 
 @click.command()
 @names_options
-@click.option("--cvar", type=float, metavar="LEVEL", help="Judge by the mean of the worst 1 - LEVEL of outcomes.")
-@click.option("--entropic", type=float, metavar="AVERSION", help="Judge by exponential utility.")
+@criterion_options
 @click.option(
     "--nan-policy",
     type=click.Choice(["raise", "omit"]),
@@ -61,7 +56,9 @@ def _refuse_row_numbers(samples: Samples, group: str | None) -> None:
 )
 @click.option("--costs", **NAMES, help="For cost-effectiveness: each option's cost.")
 @click.option("--effects", **NAMES, help="Each option's effect.")
-@click.option("--willingness", **NAMES | {"metavar": "NUMBERS"}, help="What a unit of effect may be worth.")
+@click.option(
+    "--willingness", multiple=True, callback=split_names, metavar="NUMBERS", help="What a unit of effect may be worth."
+)
 @prints_result
 @reads_files
 def choose(
@@ -90,11 +87,7 @@ def choose(
         if options["var"] or options["minimize"] or (cvar, entropic) != (None, None):
             raise InputError("Cost-effectiveness takes no --var, --minimize, --cvar or --entropic. Leave them out.")
         return _cost_effectiveness(samples, costs, effects, willingness, options)
-    if cvar is not None and entropic is not None:
-        raise InputError("--cvar and --entropic are two ways to judge. Give one.")
-    if cvar is not None or entropic is not None:
-        options["criterion"] = bayesaction.Entropic(entropic or 0.0) if cvar is None else bayesaction.CVaR(cvar)
-    choice = choice_from(samples, **options)
+    choice = choice_from(samples, criterion=criterion_from(cvar, entropic), **options)
     part = choice.part
     contest = part.errors.contest
     assert contest is not None

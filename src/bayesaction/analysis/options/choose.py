@@ -45,6 +45,8 @@ def choose(
     payoff = Payoff(is_utility=loss is None)
     source = utility if loss is None else loss
     options = gather_distributions(source, payoff.name, var)
+    if options and criterion is not None:
+        raise InputTypeError("A criterion needs draws. Draw from each distribution, and pass the draws.")
     return Choice(
         options or gather(source, payoff.name, var, group, option_dim, nan_policy == "omit"), payoff, criterion
     )

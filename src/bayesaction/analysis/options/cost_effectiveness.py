@@ -11,9 +11,10 @@ import numpy as np
 
 from bayesaction.adapters.labels import Labels
 from bayesaction.analysis.options.choice import Choice
-from bayesaction.analysis.options.gathering import Options, gather, stacked
+from bayesaction.analysis.options.gathering import Options, gather
 from bayesaction.analysis.options.payoff import Payoff
 from bayesaction.analysis.options.rows import paired
+from bayesaction.analysis.options.stacking import stacked
 from bayesaction.analysis.options.tables import Tabular, finite_numbers, spelt_lines
 from bayesaction.arrays import Array, Floats, Indices
 from bayesaction.decisions import display

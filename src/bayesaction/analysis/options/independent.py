@@ -9,14 +9,16 @@ import numpy as np
 from bayesaction.adapters.closed_form import prepare_closed_form
 from bayesaction.adapters.labels import Labels
 from bayesaction.analysis.options.comparison import Comparison
-from bayesaction.analysis.options.gathering import Options, check_names, stacked
+from bayesaction.analysis.options.gathering import Options, check_names
 from bayesaction.analysis.options.payoff import Payoff
+from bayesaction.analysis.options.stacking import stacked
 from bayesaction.arrays import Array, Floats
 from bayesaction.errors import InputError, InputTypeError, listing, suggestion
 from bayesaction.losses.squared import Squared
 from bayesaction.posteriors.base import Moments, PerCell, Posterior
 from bayesaction.posteriors.distributions.normal import normal
 from bayesaction.posteriors.distributions.univariate import Univariate
+from bayesaction.posteriors.gaussian.marginals import Marginals
 from bayesaction.posteriors.points import Points
 
 
@@ -134,10 +136,13 @@ def _options(arms: dict[Any, Posterior], cells: Labels, apart: bool) -> Options:
     names, means = np.fromiter(arms, object, len(arms)), np.empty((cells.size, len(arms)))
     check_names(names)
     for place, (name, arm) in enumerate(arms.items()):
+        if isinstance(arm, Marginals) and arm.dtype.kind == "f" and arm.mixtures.weights.shape[1] == 1:
+            mean, variance = arm.moments()
+            arm = arms[name] = normal(mean, np.sqrt(variance))
         if isinstance(arm, Univariate) and arm.cells < cells.size:
             arm = arms[name] = Univariate(arm.shape, np.full(cells.size, arm.location), arm.scale)
         if not isinstance(arm, Univariate | Points) or arm.categories is not None or arm.cells != cells.size:
-            raise InputTypeError(f"{name!r} is not the distribution of a number in each cell. Pass draws instead.")
+            raise InputTypeError(f"{name!r} is a kind of distribution that cannot be compared. Pass draws.")
         means[:, place] = arm.moments().mean
         if not np.isfinite(means[:, place]).all():
             raise InputError(f"{name!r} has no finite mean, so it cannot be compared. Check its parameters.")

@@ -25,6 +25,12 @@ class Tabular(ABC):
         columns = self.columns()
         return display.frame(columns, library, list(columns)[:1])
 
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the result on new Matplotlib axes or on `ax`, and return the axes."""
+        from bayesaction.plots.results import plot_result
+
+        return plot_result(self, ax)
+
     def __repr__(self) -> str:
         return "\n".join([self.summary(), *spelt_lines(self.columns())])
 

@@ -7,10 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from bayesaction.adapters.convert import to_samples
-from bayesaction.adapters.prepare import prepare
+from bayesaction.adapters.prepare import Prepared, prepare
 from bayesaction.adapters.samples import Samples
-from bayesaction.analysis.options.gathering import points_of, split_columns
 from bayesaction.analysis.options.rows import Rows, row_labels, shared_sampling
+from bayesaction.analysis.options.stacking import points_of, split_columns
 from bayesaction.analysis.value.splines import MOST_LEVELS
 from bayesaction.arrays import Array, Floats
 from bayesaction.errors import InputError
@@ -24,6 +24,7 @@ class Inputs:
     rows: Rows
     """A label is its position among the sorted labels."""
     samples: Samples
+    parts: list[Prepared]
 
     @classmethod
     def of(cls, source: Any, called: str, var: str | Iterable[str] | None = None) -> Self:
@@ -39,9 +40,8 @@ class Inputs:
             for name, column in zip(part.cells.element_names(), np.asarray(points_of(part).values).T, strict=True)
         }
         values = np.array(list(columns.values()), np.float64)
-        return cls(
-            list(columns), Rows(values, Points(values.T, weights, sampling), labels, samples.source_rows), samples
-        )
+        rows = Rows(values, Points(values.T, weights, sampling), labels, samples.source_rows)
+        return cls(list(columns), rows, samples, parts)
 
     def positions(self, var: str | Iterable[str]) -> list[int]:
         """Where these variables, or elements of them, lie among the inputs."""
@@ -51,14 +51,10 @@ class Inputs:
     def as_given(self, values: Floats) -> Any:
         """The paired values under the user's names, with their own shapes and types and the draws first."""
         place, arrays = {name: position for position, name in enumerate(self.names)}, {}
-        for variable in self.samples.select():
-            for name, each in split_columns(variable):
-                points = points_of(prepare(each, Squared()))
-                block = values[[place[element] for element in each.labels.element_names()]].T
-                decoded = (
-                    block.astype(points.dtype) if points.categories is None else points.categories[block.astype(int)]
-                )
-                arrays[name] = decoded.reshape(len(block), *each.labels.shape)
+        for part in self.parts:
+            block = values[[place[name] for name in part.cells.element_names()]].T.reshape(-1, *part.cells.shape)
+            labels, dtype = part.posterior.categories, part.posterior.dtype
+            arrays[part.cells.name] = block.astype(dtype) if labels is None else labels[block.astype(np.intp)]
         return next(iter(arrays.values())) if self.samples.bare else arrays
 
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from bayesaction.analysis.options.choice import Choice
 from bayesaction.analysis.options.choose import choose
-from bayesaction.analysis.options.gathering import Options, stacked
+from bayesaction.analysis.options.gathering import Options
 from bayesaction.analysis.options.rows import paired
+from bayesaction.analysis.options.stacking import stacked
 from bayesaction.analysis.value.inputs import Inputs
 from bayesaction.analysis.value.prediction import deal_folds, predict_by_regressor, predict_by_splines
 from bayesaction.arrays import Floats, Indices

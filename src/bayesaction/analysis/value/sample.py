@@ -1,6 +1,6 @@
 """The expected value of sample information: of running a study before choosing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,6 +51,7 @@ def evsi(
     study: Callable[[Any, Any, np.random.Generator], Any],
     sizes: Any,
     *,
+    var: str | Iterable[str] | None = None,
     cost: Any = 0.0,
     population: float = 1.0,
     seed: int | None = 0,
@@ -60,7 +61,7 @@ def evsi(
 
     Parameters
     ----------
-    utility, parameters, regressor
+    utility, parameters, var, regressor
         As for `evppi`.
     study
         ``study(parameters, size, rng)`` simulates one study for each draw and returns its summary statistics,
@@ -84,7 +85,7 @@ def evsi(
         raise InputError(f"There are {len(tried)} sizes but {len(costs)} costs. Give one for each, or a function.")
     if np.ndim(population) or finite_numbers(population, "population")[0] <= 0:
         raise InputError(f"The population must be one number greater than 0, not {population!r}.")
-    inputs = Inputs.of(parameters, "the inputs")
+    inputs = Inputs.of(parameters, "the inputs", var)
     learner, values = Learner.of(utility, inputs, regressor)
 
     # Every size gets the same random numbers, so that the curve is smoother than its errors. The stream is

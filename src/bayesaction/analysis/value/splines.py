@@ -71,4 +71,4 @@ def price_of(orders: Indices, inputs: int) -> Floats:
 def select(gram: Floats, moments: Floats, total: float, prices: Floats, draws: float) -> tuple[Indices, Floats]:
     """The features that repay their prices, and their coefficients."""
     chosen = select_forward(gram, moments, total, prices, draws, int(min(_MOST_FEATURES, draws / 4 + 1)))
-    return chosen, np.linalg.solve(gram[chosen][:, chosen], moments[chosen])
+    return chosen, np.asarray(np.linalg.solve(gram[chosen][:, chosen], moments[chosen]), np.float64)
