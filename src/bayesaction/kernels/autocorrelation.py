@@ -43,12 +43,17 @@ def describe_series(series: Floats, means: Floats, scales: Floats | None, pieces
 
 @summing_kernel
 def _centre(series: Floats, scales: Floats | None, mean: float, centred: Floats) -> float:
-    size = 0.0
+    first = 0
+    while first < len(series) - 1 and not weight_at(scales, first) > 0:
+        first += 1
+    size = change = 0.0
+    anchor = series[first]
     for draw in range(len(series)):
         scale = weight_at(scales, draw)
         centred[draw] = scale * (series[draw] - mean) if scale > 0 else 0.0
         size += abs(centred[draw])
-    return size / len(series)
+        change += abs(series[draw] - anchor) if scale > 0 else 0.0
+    return 0.0 if change == 0 else size / len(series)  # A constant differs from its own mean by rounding.
 
 
 @summing_kernel
@@ -72,13 +77,15 @@ def _mixing(series: Floats, pieces: Indices) -> tuple[float, float, float]:
         draws += pieces[piece, 1] - pieces[piece, 0]
     between = _remove_piece_means(series, pieces)
     within = _autocovariance(series, pieces, 0)
+    if not within + between > 0:
+        return 1.0, np.nan, np.nan
     length = draws / len(pieces)
     rhat = math.sqrt((within + between) / (within * length / (length - 1)))
 
     stride, coarse_within = 1, within
     while True:
         pooled_time, own_time = _geyer_times(series, pieces, coarse_within, between, length / stride)
-        if pooled_time == pooled_time:
+        if pooled_time == pooled_time or length / stride < _LONGEST_LAG:
             break
         _coarsen(series, pieces)
         stride, coarse_within = stride * _COARSENING, _autocovariance(series, pieces, 0)
@@ -99,7 +106,7 @@ def _geyer_times(series: Floats, pieces: Indices, within: float, between: float,
         even = _autocovariance(series, pieces, lag) if lag else unbiased
         pair = even + _autocovariance(series, pieces, lag + 1)
         pooled_pair = 2 - (2 * unbiased - pair) / (within + between)
-        if pooled_pair <= 0 or lag + 1 >= length - 3:
+        if not pooled_pair > 0 or lag + 1 >= length - 3:
             last = max(1 - (unbiased - even) / (within + between), 0.0)
             return 2 * pooled_sum - 1 + last, 2 * own_sum - 1 + last * (own_cap > 0)
         pooled_cap = min(pooled_cap, pooled_pair)
