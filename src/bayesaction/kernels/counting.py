@@ -36,15 +36,17 @@ def tally(
                 head = draw
             run_mass[head] += weight_at(row_weights, draw)
             total += weight_at(row_weights, draw)
-        last = -1
+        last, recurs, unit = -1, False, 1 / total
         for rank in range(draws):
             draw = order[cell, rank]
             if run_mass[draw] > 0:
                 if last < 0 or row[draw] != value[last]:
                     last += 1
                     value[last], mass[last], square[last], runs[last] = row[draw], 0.0, 0.0, 0.0
+                else:
+                    recurs = True
                 mass[last] += run_mass[draw]
-                square[last] += (run_mass[draw] / total) ** 2
+                square[last] += (run_mass[draw] * unit) ** 2
                 # Chains that set out from one point have not come back to it.
                 if not (starts_chain[draw] and draw > 0 and row[draw] == row[0]):
                     runs[last] += 1
@@ -52,10 +54,23 @@ def tally(
         for draw in range(1, draws):  # The sort may have put a repeat before the head of its run.
             if row[draw] == row[draw - 1] and not starts_chain[draw]:
                 places[cell, draw] = places[cell, draw - 1]
+        copied = recurs and not _on_lattice(value[: last + 1])
         for place in range(last + 1):
-            mass[place] /= total  # After summing, so that equal counts give equal masses.
+            mass[place] /= total
+            if copied:  # Resampling or shuffling parted the copies of one draw.
+                square[place] = mass[place] * mass[place]
         sizes[cell] = last + 1
     return sizes
+
+
+@kernel
+def _on_lattice(value: Floats) -> bool:
+    """Whether gaps often repeat, as those of rounded values do. Only then can independent draws often be equal."""
+    equal = 0
+    for place in range(len(value) - 2):
+        gap = value[place + 1] - value[place]
+        equal += abs(value[place + 2] - value[place + 1] - gap) < 0.03 * gap
+    return equal > 0.08 * len(value)
 
 
 @kernel
@@ -108,11 +123,13 @@ def _rank(mass: Floats, runs: Floats, fewest_runs: float, leaders: Indices) -> i
 def _countable(value: Floats, mass: Floats, runs: Floats, top: int) -> bool:
     """Whether few values rival the top one, or it recurs more than rounding and resampling can explain."""
     within_noise = mass[top] * (1 - 3 / math.sqrt(runs[top]))
-    contenders = 0
+    contenders, all_runs = 0, 0.0
     for place in range(len(mass)):
+        all_runs += runs[place]
         if mass[place] >= within_noise:
             contenders += 1
-    if contenders <= _MOST_CONTENDERS:
+    resampled = len(value) > max(_MOST_CONTENDERS, all_runs / 10) and not _on_lattice(value)
+    if contenders <= _MOST_CONTENDERS and not resampled:
         return True
     low, high = max(top - _NEIGHBOURS, 0), min(top + _NEIGHBOURS, len(value) - 1)
     others = -runs[top]

@@ -51,8 +51,10 @@ def fill_histograms(
 @kernel
 def _trim(mass: Floats, square: Floats, trimmed: Floats, trimmed_square: Floats) -> None:
     """Cut down a mass that dwarfs its neighbours: one long run or one great weight is no evidence of a peak."""
-    size, total = len(mass), 0.0
-    harmless = 0.25 / math.sqrt(size)
+    size, total, heaviest = len(mass), 0.0, 0.0
+    for place in range(size):
+        heaviest = max(heaviest, mass[place])
+    harmless = 0.25 * (1 - heaviest) / math.sqrt(size)
     for place in range(size):
         trimmed[place], trimmed_square[place] = mass[place], square[place]
         if mass[place] > harmless and size > 1:
@@ -86,7 +88,7 @@ def _fill(value: Floats, mass: Floats, square: Floats, bins: Floats, bin_of: Ind
 
     # Bins thin out towards the ends, where a skewed peak may sit, down to about four draws.
     even = min(1.0, 4 * wanted * one_draw)
-    count, level, place, low = 0, 0, first, value[first]
+    count, level, place = 0, 0, first
     while place <= last:
         level += 1
         share = level / wanted
@@ -94,26 +96,25 @@ def _fill(value: Floats, mass: Floats, square: Floats, bins: Floats, bin_of: Ind
         start, held, moment, squared = place, 0.0, 0.0, 0.0
         while place <= last and passed + held + mass[place] / 2 < goal:
             held += mass[place]
-            moment += mass[place] * (value[place] - low)
+            moment += mass[place] * (value[place] - value[start])
             squared += square[place]
             bin_of[place] = count
             place += 1
         if place > start:
-            high = value[place - 1] / 2 + value[min(place, last)] / 2
-            width = high - low
-            if start == first:  # The outer values are owed half a gap beyond them.
-                width += (value[min(first + 1, last)] - value[first]) / 2
-            if place > last:
-                width += (value[last] - value[max(last - 1, first)]) / 2
-            bins[CENTRE, count], bins[WIDTH, count] = low + moment / held, max(width, 1e-16 * abs(high), 1e-307)
+            # The outer values are owed as much room beyond them as within.
+            before = value[min(max(start, first + 1), last)] - value[max(start - 1, first)]
+            after = value[min(place, last)] - value[max(min(place, last) - 1, first)]
+            width = value[place - 1] - value[start] + (before + after) / 2
+            bins[CENTRE, count] = value[start] + moment / held
+            bins[WIDTH, count] = max(width, 1e-16 * abs(value[start]), 1e-307)
             bins[MASS, count], square[count] = held, squared
-            count, passed, low = count + 1, passed + held, high
+            count, passed = count + 1, passed + held
     for place in range(last + 1, len(value)):
         bin_of[place] = count - 1
 
-    for each in range(count):  # A bin's own weights would make its variance follow its noise.
+    for each in range(count):  # A bin's own weights make its variance follow its noise, so count only if great.
         squared = held = 0.0
         for other in range(max(each - 2, 0), min(each + 3, count)):
             squared, held = squared + square[other], held + bins[MASS, other]
-        bins[VARIANCE, each] = squared / held / bins[MASS, each]
+        bins[VARIANCE, each] = max(squared / held, square[each] / bins[MASS, each] / 1.5) / bins[MASS, each]
     return count

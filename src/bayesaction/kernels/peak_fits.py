@@ -21,6 +21,9 @@ _DEGREE, _RING_DEGREE, _RING_TERM = 6, 3, 0.29
 # Minus the log of prior odds, chosen on simulated shapes other than those of benchmarks/mode_accuracy.py.
 _HANDICAPS = (0.0, 1.1, 2.3)  # For polynomials in θ, in the normal score, and in that score's square.
 _KINK_HANDICAP, _SLOPE_HANDICAP = 3.0, 10.0
+# Draws that happen to lie close fit too well by least squares. These price the variance of the top's log
+# height, and one over the window's bins.
+_FLUKE_HANDICAP, _NARROW_HANDICAP = 12.0, 4.0
 # Rows of the work array.
 _THETA, _SCORE, _SQUARE, _SHARE, _HEIGHT, _PRECISION, _CURVE, _LOG_BELOW, _LOG_ABOVE = range(9)
 
@@ -52,19 +55,22 @@ def fit_hills(hills: Indices, counts: Indices, bins: Floats, ends: Floats, frame
         low, high, held, odds, ring_misfit, ring_terms, listed = start, stop, 1.0, 40.0, 0.0, 0.0, 0
         while listed < MOST_MODELS - 3 * _DEGREE:
             before = listed
-            for family in range(3 if high - low == stop - start else 2):
+            whole = high - low == stop - start
+            for family in range(3 if whole else 2):
                 degree = _polynomials(work, family, low, high, 2 if family == _SQUARE else _DEGREE, basis, fit)
                 for each in range(low, high):
                     work[_CURVE, each] = fit[0, 0] * basis[0, each]
-                for terms in range(min(degree, 1), degree + 1):
+                for terms in range(0 if whole and family == _THETA else min(degree, 1), degree + 1):
                     model = models[hill, listed]
                     top = _read_top(work, family, low, high, terms, basis, fit[0, terms], model)
                     model[MISFIT], model[TERMS], model[HANDICAP] = fit[1, terms], terms, _HANDICAPS[family]
                     width = bins[slot, WIDTH, top] / unit
                     model[SPREAD] += width * width / 12
-                    if high - low > 1 and (top == 0 or top == counts[slot] - 1):  # A peak on a bound.
+                    if terms and (top == 0 or top == counts[slot] - 1):  # A peak on a bound.
                         model[LOCATION] = (ends[slot, min(top, 1)] - origin) / unit
-                    elif top == low or top == high - 1:  # This model has a slope, but no peak.
+                    elif (terms or not whole) and (
+                        top == low or top == high - 1
+                    ):  # This model has a slope, but no peak.
                         model[HANDICAP] += _SLOPE_HANDICAP
                     listed += 1
             if high - low >= 6 and _kink(work, low, high, basis, models[hill, listed]):
@@ -72,16 +78,14 @@ def fit_hills(hills: Indices, counts: Indices, bins: Floats, ends: Floats, frame
             for each in range(before, listed):
                 models[hill, each, MISFIT] += ring_misfit
                 models[hill, each, TERMS] += ring_terms
+                models[hill, each, HANDICAP] += _FLUKE_HANDICAP * models[hill, each, HEIGHT_VARIANCE]
+                models[hill, each, HANDICAP] += _NARROW_HANDICAP / (high - low)
                 models[hill, each, REACH] = held
             if high - low == 1:
                 break
 
-            outer_low, outer_high = low, high
+            outer_low, outer_high, odds = low, high, odds * (0.5 if odds > 1 else 0.62)
             while high - low > 1 and (held > odds / (1 + odds) or high - low == outer_high - outer_low):
-                if high - low == outer_high - outer_low:
-                    odds *= 0.5 if odds > 1 else 0.62
-                    if held <= odds / (1 + odds):
-                        continue
                 if abs(work[_THETA, low]) > abs(work[_THETA, high - 1]):
                     held, low = held - work[_SHARE, low], low + 1
                 else:
@@ -141,13 +145,15 @@ def _read_top(
     work: Floats, family: int, low: int, high: int, degree: int, basis: Floats, coefficient: float, model: Floats
 ) -> int:
     """Add a term to the fitted curve, describe its highest point in `model`, and return that bin."""
-    curve, theta, axis, top = work[_CURVE], work[_THETA], work[min(family, _SCORE)], low
+    curve, theta, axis, top = work[_CURVE], work[_THETA], work[min(family, _SCORE)], (low + high) // 2
+    location = (theta[top] + theta[(low + high - 1) // 2]) / 2  # The middle of a flat top.
     if degree > 0:
         for each in range(low, high):
             curve[each] += coefficient * basis[degree, each]
+        for each in range(low, high):
             if curve[each] > curve[top]:
                 top = each
-    location = theta[top]
+        location = theta[top]
     if low < top < high - 1:  # The vertex of a parabola through three bins.
         back, ahead = axis[top] - axis[top - 1], axis[top + 1] - axis[top]
         rise, fall = (curve[top] - curve[top - 1]) / back, (curve[top] - curve[top + 1]) / ahead

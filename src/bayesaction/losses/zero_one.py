@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 
 from bayesaction.arrays import Array, Floats, Mask
-from bayesaction.errors import InputError
-from bayesaction.losses.base import Loss, SlopeNoise
+from bayesaction.errors import InputError, refuse_where
+from bayesaction.losses.base import Align, Loss, SlopeNoise
 from bayesaction.losses.optimum import Optimum
 from bayesaction.posteriors.base import Posterior
-from bayesaction.posteriors.modes.mode import Mode
 from bayesaction.posteriors.points import Points
 
 
 @dataclass(frozen=True, eq=False)
 class ZeroOne(Loss):
-    """1 unless action = θ, for labels or real numbers. The Bayes action is the mode.
+    """1 unless action = θ, for labels or numbers. The Bayes action is the mode.
 
     For a continuous posterior that is the density's peak (MAP), the limit of ever smaller tolerances.
     Its risk is 1, and the decision's `density` is the peak's height.
@@ -30,6 +29,7 @@ class ZeroOne(Loss):
     joint: bool | None = None
 
     takes_labels = True
+    takes_complex = True
 
     def __post_init__(self) -> None:
         for name in ("discrete", "joint"):
@@ -41,15 +41,24 @@ class ZeroOne(Loss):
 
     def __call__(self, theta: Any, action: Any) -> Array:
         differs = np.asarray(np.asarray(theta) != np.asarray(action))
-        return (differs.any(axis=-1) if self.event_ndim else differs).astype(np.float64)
+        return np.asarray(differs.any(axis=-1) if self.event_ndim else differs, np.float64)
 
-    def bind(self, posterior: Posterior, align: Any) -> Loss:
+    def bind(self, posterior: Posterior, align: Align) -> Loss:
         if self.discrete is False and posterior.categories is not None:
             raise InputError("Labels have no density to smooth. Leave out discrete=False.")
-        return super().bind(posterior, align)
+        # A multivariate distribution arrives whole, unless joint is False.
+        return self.changed(event_ndim=len(posterior.event_shape))
+
+    def check_restricted(self, posterior: Posterior) -> None:
+        mode = posterior.mode(self.discrete, self.joint)
+        refuse_where(
+            (mode.probability == 0) | (mode.density is not None and ~np.isnan(mode.density)),
+            "{cell} has a density, so under zero-one loss every action's risk is 1, and restricted actions, limits "
+            "and sums of losses have nothing to compare. Use ZeroOneWithin(tolerance) (zero_one_within) instead.",
+        )
 
     def optimum(self, posterior: Posterior) -> Optimum:
-        mode: Mode = posterior.mode(self.discrete, self.joint)
+        mode = posterior.mode(self.discrete, self.joint)
         action, others = mode.location, mode.others
         if posterior.dtype.kind in "biu" and self.discrete is not False:
             action = action.astype(posterior.dtype)
@@ -69,7 +78,7 @@ class ZeroOne(Loss):
         height, best = posterior.density(action), optimum.density
         if posterior.sampling is not None:  # Heights away from the peak are rough, so scale them to meet it.
             height = best * (height / posterior.density(optimum.action))
-        lost = np.where(height >= best, 0.0, best - height)
+        lost = np.where((height >= best) | (self(action, optimum.action) == 0), 0.0, best - height)
         counted = np.isnan(best)
         return np.where(counted, super().regret(posterior, action, optimum), lost) if counted.any() else lost
 
@@ -81,21 +90,22 @@ class ZeroOne(Loss):
         rivals = runners_up[:, present]
         return None if not rivals.size else rivals if np.isnan(rivals).any() else rivals.astype(optimum.action.dtype)
 
-    def action_mcse(self, points: Points, optimum: Optimum, noise: SlopeNoise | None) -> Floats:
-        """A peak's own error. A counted mode is left to its contest with the runner-up, if it has one."""
-        mcse = optimum.details.get("_mcse", np.full(optimum.action.shape, np.nan))
-        rivals = self.rivals(points, optimum)
-        return np.where(np.isnan(mcse) & (rivals is None or np.isnan(rivals[:, 0])), 0.0, mcse)
+    def influences(self, points: Points, optimum: Optimum) -> Array | None:
+        """The side of a joint peak on which each component falls, from which the chains' mixing is judged."""
+        if points.dtype.kind != "c" and (optimum.density is None or not points.event_shape):
+            return None
+        offsets = (points.tile.theta - optimum.action).reshape(points.size, points.cells, -1)
+        parts = np.concatenate([offsets.real, offsets.imag], axis=2) if points.dtype.kind == "c" else offsets
+        sides: Array = np.sign(parts).transpose(2, 0, 1)
+        return sides
+
+    def action_mcse(self, points: Points, optimum: Optimum, noise: SlopeNoise | None) -> Floats | None:
+        return optimum.details.get("_mcse")
 
     def doubts(self, points: Points, optimum: Optimum, noise: SlopeNoise | None) -> dict[str, Mask]:
-        return {
-            "two peaks are too close in height to tell which is the mode (the other is the rival)": ~np.isnan(
-                _rival(points, optimum).reshape(points.cells, -1)[:, 0]
-            ),
-            "there are too few distinct draws to place the mode": optimum.details.get(
-                "_unresolved", np.zeros(points.cells, bool)
-            ),
-        }
+        rivalled = ~np.isnan(_rival(points, optimum).reshape(points.cells, -1)[:, 0])
+        unresolved = optimum.details.get("_unresolved", np.zeros(points.cells, bool))
+        return {"a rival peak may be as high": rivalled, "the draws are too sparse to place the mode": unresolved}
 
     @property
     def convergence_rate(self) -> float:

@@ -17,6 +17,14 @@ def share_below(values: Floats, shares: Floats, level: float | Floats) -> Floats
     return found
 
 
+def _moments(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Without BLAS, whose own threads would fight those of the pool."""
+    shares = weights / weights.sum()
+    mean = np.einsum("in,n->i", values, shares)
+    offsets = values - mean[:, np.newaxis]
+    return mean, np.einsum("in,jn->ij", offsets * shares, offsets)
+
+
 class Cloud(NamedTuple):
     """Draws θ = centre + axes·u, where u, shaped (rank, draws), has about unit spread in every direction."""
 
@@ -35,15 +43,15 @@ class Cloud(NamedTuple):
         u = scaled
         for _ in range(4):
             weights = shares / (len(u) + 4 + (u * u).sum(axis=0))
-            variances, vectors = np.linalg.eigh((scaled * weights) @ scaled.T / weights.sum())
-            # Draws that obey a linear constraint, as on a simplex, span fewer dimensions.
-            mean = scaled @ weights / weights.sum()
+            mean, covariance = _moments(scaled, weights)
             scaled, centre = scaled - mean[:, np.newaxis], centre + scale * mean
+            variances, vectors = np.linalg.eigh(covariance)
+            # Draws that obey a linear constraint, as on a simplex, span fewer dimensions.
             kept = variances > 1e-9 * variances[-1]
             axes = vectors[:, kept] * np.sqrt(variances[kept])
             if kept.all():  # The axes nearest to θ's own, along which bounds usually lie.
                 axes = axes @ vectors.T
-            u = np.linalg.pinv(axes) @ scaled
+            u = np.einsum("ij,jn->in", np.linalg.pinv(axes), scaled, order="C")
         return cls(centre, scale[:, np.newaxis] * axes, u, shares)
 
     def place(self, theta: Floats) -> Floats:
@@ -58,11 +66,10 @@ class Cloud(NamedTuple):
         """The log of θ's density and its variance, from a normal curve fitted to the draws near `place`."""
         rank, offsets = len(self.u), self.u - place[:, np.newaxis]
         distances = (offsets * offsets).sum(axis=0)
-        reach = share_below(distances, self.shares, min(6 / np.sqrt(self.effective_size()), 0.9))
+        reach = float(share_below(distances, self.shares, min(6 / np.sqrt(self.effective_size()), 0.9)))
         weights = self.shares * np.exp(-distances * rank / (2 * max(reach, 1e-300)))
-        mean = offsets @ weights / weights.sum()
-        offsets -= mean[:, np.newaxis]
-        covariance = (offsets * weights) @ offsets.T / weights.sum() + 1e-12 * np.eye(rank)
+        mean, covariance = _moments(offsets, weights)
+        covariance += 1e-12 * np.eye(rank)
         log_normal = -(mean @ np.linalg.solve(covariance, mean) + np.linalg.slogdet(2 * np.pi * covariance)[1]) / 2
         log_volume = np.log(np.abs(np.diag(np.linalg.qr(self.axes, mode="r")))).sum()
         variance = (1 + rank / 2) * (weights**2).sum() / weights.sum() ** 2

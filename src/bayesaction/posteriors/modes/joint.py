@@ -16,7 +16,7 @@ from bayesaction.posteriors.sampling import Sampling
 
 MOST_SMOOTHED = 6
 _MOST_GROUPS, _MOST_HILLS = 16, 4
-_FEWEST_IN_TUBE = 300
+_FEWEST_IN_PART, _FEWEST_IN_TUBE = 40, 300
 _TUBES = 5
 
 
@@ -46,7 +46,7 @@ def joint_mode(values: Floats, shares: Floats, sampling: Sampling | None, discre
         if best.log_height - other.log_height < RIVAL_WITHIN * np.sqrt(best.height_variance + other.height_variance):
             rival = other.location
     location, rival = (np.where(whole, np.round(each), each) for each in (best.location, rival))
-    probability = shares[(values.T == location).all(axis=1)].sum() if whole.all() else 0.0
+    probability = shares[(location == values.T).all(axis=1)].sum() if whole.all() else 0.0
     return Mode(
         location[np.newaxis],
         np.array([probability]),
@@ -59,7 +59,9 @@ def joint_mode(values: Floats, shares: Floats, sampling: Sampling | None, discre
 
 def joint_density(values: Floats, shares: Floats, sampling: Sampling | None, point: Floats) -> float:
     smoothed, _ = _smoothed_components(values, shares, sampling, None)
-    shares = shares * (values[~smoothed].T == point[~smoothed]).all(axis=1)
+    if not smoothed.any():  # A density is wanted of values that could have been counted.
+        smoothed, _ = _smoothed_components(values, shares, sampling, False)
+    shares = shares * (point[~smoothed] == values[~smoothed].T).all(axis=1)
     held = values[:, shares > 0]
     if not (smoothed.any() and held.size and (held.min(axis=1) <= point).all() and (point <= held.max(axis=1)).all()):
         return 0.0
@@ -99,8 +101,8 @@ def _most_frequent_row(values: Floats, shares: Floats, sampling: Sampling | None
     return Mode(
         leaders[:, 0],
         counted.probability,
-        None,
-        counted.others,
+        others=counted.others,
+        mcse=counted.mcse(leaders),
         runners_up=leaders[:, 1:],
         unresolved=np.array([scarce]),
     )
@@ -127,7 +129,8 @@ def _peaks(values: Floats, shares: Floats, sampling: Sampling | None, smoothed: 
 def _large_parts(parts: Indices, shares: Floats, most: int) -> Indices:
     """The parts with most mass, leaving out any but the first that have too few draws to show a peak."""
     order = np.argsort(-np.bincount(parts, shares), kind="stable")[:most]
-    return order[(np.bincount(parts, shares > 0)[order] >= 40) | (order == order[0])]
+    large: Mask = (np.bincount(parts, shares > 0)[order] >= _FEWEST_IN_PART) | (order == order[0])
+    return order[large]
 
 
 def _top(cloud: Cloud, sampling: Sampling | None) -> tuple[Floats, Floats, bool]:

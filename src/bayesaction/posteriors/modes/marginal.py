@@ -13,24 +13,25 @@ from bayesaction.posteriors.sampling import Sampling
 def marginal_mode(values: Floats, weights: Floats | None, sampling: Sampling | None, discrete: bool | None) -> Mode:
     """The mode of each row of (cells, draws) values."""
     tally = make_tally(values, weights, sampling)
-    leaders, probability, others, whole = count(tally, always=bool(discrete))
+    frequent = count(tally, always=bool(discrete))
+    leaders, probability, others, whole, _ = frequent
+    mcse = frequent.mcse(leaders)
     # Even when told that θ is continuous, a single value leaves nothing to smooth.
     smoothed = tally.sizes > 1 if discrete is False else np.isnan(leaders[:, 0])
-    counted = Mode(leaders[:, 0], probability, others=others, runners_up=leaders[:, 1:])
+    counted = Mode(leaders[:, 0], probability, others=others, mcse=mcse, runners_up=leaders[:, 1:])
     if not smoothed.any():
         return counted
 
     cells = np.flatnonzero(smoothed)
     peaks = find_peaks(make_histograms(tally, cells))
-    density, mcse, rival = np.full((3, len(values)), np.nan)
+    density, rival = np.full((2, len(values)), np.nan)
     unresolved = np.zeros(len(values), bool)
     leaders[cells], probability[cells] = np.nan, 0.0
     leaders[cells, 0], density[cells], mcse[cells], rival[cells], unresolved[cells] = peaks
     if discrete is None:
         _keep_whole(tally, cells[whole[cells]], leaders[:, 0], probability, rival, mcse)
-    return counted._replace(
-        density=density, others=None if discrete is False else others, mcse=mcse, rival=rival, unresolved=unresolved
-    )
+    others = None if discrete is False else others
+    return counted._replace(density=density, others=others, rival=rival, unresolved=unresolved)
 
 
 def _keep_whole(tally: Tally, cells: Indices, peak: Floats, probability: Floats, rival: Floats, mcse: Floats) -> None:

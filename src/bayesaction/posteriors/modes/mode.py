@@ -21,7 +21,7 @@ class Mode(NamedTuple):
 
     # The rest concern draws alone.
     mcse: Floats | None = None
-    """The Monte Carlo error of a peak's location."""
+    """The Monte Carlo error of `location`."""
     rival: Floats | None = None
     """A second peak that the draws cannot tell from the highest."""
     runners_up: Floats | None = None

@@ -15,9 +15,10 @@ from bayesaction.posteriors.modes.histograms import Histograms
 # little variance. Their bias is what their own errors leave out, so the error listens to all that fit.
 _FOR_ESTIMATE = np.array([0.27, 1.4, 1.0])
 _FOR_ERROR = np.array([0.25, 0.5, 0.5])
-_ERROR_MARGIN = 1.15
+_ERROR_MARGIN = 1.25
 RIVAL_WITHIN = 2.5  # Standard errors of the difference in height.
 _FEWEST_BINS = 8
+_ON_BOUND = 0.65  # The weight of models that puts the peak exactly on the least or greatest draw.
 
 
 class Peaks(NamedTuple):
@@ -61,8 +62,13 @@ def _tops(histograms: Histograms, hills: Indices) -> tuple[Floats, Floats, Float
     models = np.zeros((len(hills), fits.MOST_MODELS, 9))
     models[:, :, fits.MISFIT] = np.inf
     models = models[:, : fits.fit_hills(hills, counts, bins, ends, np.column_stack([origin, unit]), models)]
-    location, log_height, log_below = _average(
-        models, _FOR_ESTIMATE, models[:, :, [fits.LOCATION, fits.LOG_HEIGHT, fits.SHARE_BELOW]]
+    bounds = (ends[hills[:, 0]] - origin[:, np.newaxis]) / unit[:, np.newaxis]
+    on_bound = np.abs(models[:, :, fits.LOCATION, np.newaxis] - bounds[:, np.newaxis]) < 1e-9
+    estimates = np.concatenate([models[:, :, [fits.LOCATION, fits.LOG_HEIGHT, fits.SHARE_BELOW]], on_bound], axis=2)
+    estimates[:, :, 0] = np.arcsinh(estimates[:, :, 0])  # So that a stray model far out in a tail has little pull.
+    location, log_height, log_below, at_least, at_greatest = _average(models, _FOR_ESTIMATE, estimates)
+    location = np.where(
+        at_least > _ON_BOUND, bounds[:, 0], np.where(at_greatest > _ON_BOUND, bounds[:, 1], np.sinh(location))
     )
     misses = [
         models[:, :, fits.SPREAD] + (models[:, :, fits.LOCATION] - location[:, np.newaxis]) ** 2,
@@ -83,7 +89,7 @@ def _tops(histograms: Histograms, hills: Indices) -> tuple[Floats, Floats, Float
 
 def _average(models: Floats, prices: Floats, quantities: Floats) -> Floats:
     """The weighted means of (hills, models, k) quantities, shaped (k, hills)."""
-    costs = (models[:, :, :3] * prices).sum(axis=2)
+    costs = np.einsum("hmk,k->hm", models[:, :, : len(prices)], prices)
     weights = np.exp(costs.min(axis=1, keepdims=True) - costs)
     means: Floats = np.einsum("hm,hmk->kh", weights, quantities) / weights.sum(axis=1)
     return means

@@ -8,7 +8,7 @@ from bayesaction.arrays import Array, Floats, Indices, Mask
 from bayesaction.kernels.counting import most_frequent, tally
 from bayesaction.posteriors.sampling import Sampling
 
-_RUNNERS_UP = 8
+_RUNNERS_UP = 12
 
 
 class Tally(NamedTuple):
@@ -27,6 +27,14 @@ class Counted(NamedTuple):
     probability: Floats
     others: Array | None
     whole: Mask
+    chances: Floats
+    """Roughly each leader's chance of being the true mode."""
+
+    def mcse(self, leaders: Floats) -> Floats:
+        """The root mean square move of the action, given what the leaders stand for: (cells, leaders, *event)."""
+        moves = np.nan_to_num(leaders - leaders[:, :1]).T * np.sqrt(self.chances).T
+        mcse: Floats = np.hypot.reduce(moves.T, axis=1)
+        return mcse
 
 
 def make_tally(values: Floats, weights: Floats | None, sampling: Sampling | None) -> Tally:
@@ -44,12 +52,13 @@ def count(found: Tally, always: bool) -> Counted:
     places = np.full((cells, min(1 + _RUNNERS_UP, draws)), -1)
     tied, whole = np.zeros(cells, np.intp), np.empty(cells, bool)
     most_frequent(found.sizes, found.table, always, places, tied, whole)
-    rows = np.arange(cells)
-    leaders = np.where(places < 0, np.nan, found.table[rows[:, np.newaxis], 0, places])
-    probability = np.where(tied > 0, found.table[rows, 1, places[:, 0]], 0.0)
+    rows = np.arange(cells)[:, np.newaxis]
+    leaders, masses, squares = (np.where(places < 0, np.nan, found.table[rows, row, places]) for row in range(3))
+    probability = np.nan_to_num(masses[:, 0])
+    odds = np.nan_to_num(np.exp(-((masses - masses[:, :1]) ** 2) / (2 * (squares + squares[:, :1]))))
     others = np.full(cells, None) if (tied > 1).any() else None
     for cell in np.flatnonzero(tied > 1):
         assert others is not None
-        values, masses = found.table[cell, :2, places[cell, 0] + 1 : found.sizes[cell]]
-        others[cell] = values[np.abs(masses / probability[cell] - 1) <= 1e-12]
-    return Counted(leaders, probability, others, whole)
+        values, later = found.table[cell, :2, places[cell, 0] + 1 : found.sizes[cell]]
+        others[cell] = values[np.abs(later / probability[cell] - 1) <= 1e-12]
+    return Counted(leaders, probability, others, whole, odds / np.maximum(odds.sum(axis=1, keepdims=True), 1))
