@@ -12,7 +12,7 @@ from bayesaction.posteriors.driver import map_tiles
 from bayesaction.posteriors.points import Points
 from bayesaction.uncertainty.mean_error import mean_error
 
-_VALUES_AT_ONCE = 1 << 17
+_VALUES_AT_ONCE = 1 << 19  # A tile of many cells goes whole; the options of one long cell are shared among threads.
 
 
 class Comparison(NamedTuple):
@@ -36,7 +36,7 @@ def _compare_tile(points: Points, payoff: Payoff) -> Comparison:
     best = values.max(axis=1, keepdims=True) if payoff.is_utility else values.min(axis=1, keepdims=True)
     winners = values == best
     tied = np.count_nonzero(winners) > cells * draws
-    shares = 1 / winners.sum(axis=1, keepdims=True) if tied else 1.0
+    shares = 1 / winners.sum(axis=1, keepdims=True) if tied else None
     step = max(_VALUES_AT_ONCE // (cells * draws), 1)
     groups = [slice(start, start + step) for start in range(0, options, step)]
     parts = map_threads(partial(_compare_some, points, payoff, best, winners, shares), groups)
@@ -44,11 +44,12 @@ def _compare_tile(points: Points, payoff: Payoff) -> Comparison:
 
 
 def _compare_some(
-    points: Points, payoff: Payoff, best: Floats, winners: Array, shares: Array | float, some: slice
+    points: Points, payoff: Payoff, best: Floats, winners: Array, shares: Floats | None, some: slice
 ) -> Floats:
     values = points.tile.values[:, some]
     found = [mean_error(points, values.transpose(2, 0, 1))]
     series = best - values if payoff.is_utility else values - best
     found.append(mean_error(points, series.transpose(2, 0, 1)))
-    found.append(mean_error(points, np.multiply(winners[:, some], shares, out=series).transpose(2, 0, 1)))
+    series[:] = winners[:, some] if shares is None else winners[:, some] * shares
+    found.append(mean_error(points, series.transpose(2, 0, 1)))
     return np.array([column for each in found for column in (each.mean, each.mcse)])

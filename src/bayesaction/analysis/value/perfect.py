@@ -1,6 +1,5 @@
 """The expected value of perfect information, for any decision: solve it again with each θ known."""
 
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -13,7 +12,7 @@ from bayesaction.errors import CellError, InputError
 from bayesaction.kernels.threads import map_threads
 from bayesaction.losses.base import Loss
 from bayesaction.losses.criteria import Limited, RiskAverse
-from bayesaction.losses.wrapper import Wrapper
+from bayesaction.losses.wrapper import layers
 from bayesaction.posteriors.base import Posterior
 from bayesaction.posteriors.driver import map_tiles, take_cells
 from bayesaction.posteriors.points import Points
@@ -32,10 +31,10 @@ def perfect_information(part: Solved) -> tuple[Floats, Floats]:
 
 def _perfect_information(problem: Problem, action: Array) -> tuple[Floats, Floats]:
     posterior, loss, actions = problem.posterior, problem.loss, problem.actions
-    if any(isinstance(each, Limited) for each in _layers(loss)):
+    if any(isinstance(each, Limited) for each in layers(loss)):
         raise InputError("A limit on a probability has no meaning once θ is known, so there is no EVPI. Leave it out.")
     together = problem.couples_cells or posterior.indivisible
-    if together and (posterior.sampling is None and problem.couples_cells):
+    if problem.couples_cells and posterior.sampling is None:
         raise posterior.cannot("joint draws of all the cells, for its EVPI")
     if not isinstance(posterior, Points):
         regret = posterior.expect(partial(_regret, posterior), loss, actions, action, kinks=loss.kinks(action))
@@ -47,7 +46,7 @@ def _perfect_information(problem: Problem, action: Array) -> tuple[Floats, Float
 
 def _of_tile(points: Points, loss: Loss, actions: ActionSpace | None, action: Array) -> tuple[Floats, Floats]:
     least = _least(points, points.tile.theta, loss, actions)
-    for layer in _layers(loss):
+    for layer in layers(loss):
         if isinstance(layer, RiskAverse):
             least = layer.criterion.terms(Points(least, points.tile.weights))
     regret = loss.terms(points, action) - least
@@ -83,9 +82,3 @@ def _least(like: Posterior, theta: Array, loss: Loss, actions: ActionSpace | Non
             raise CellError(f"There is no EVPI. With θ known: {error.message}", error.cell % cells) from None
 
     return np.concatenate(map_threads(solve_from, range(0, points, step))).reshape(points, cells)
-
-
-def _layers(loss: Loss) -> Iterator[Loss]:
-    yield loss
-    if isinstance(loss, Wrapper):
-        yield from _layers(loss.inner)
