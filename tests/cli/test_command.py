@@ -48,6 +48,22 @@ def test_sorted_draws_can_be_declared_independent(decided):
     assert row["action_mcse"] == pytest.approx(draws.std() / np.sqrt(len(draws)), rel=0.01)
 
 
+def test_a_partition_has_a_row_for_each_item(run):
+    draws = "ant,bee,cat\n" + "1,1,2\n" * 3 + "1,2,2\n"
+    shown = {
+        style: run(
+            "decide", "-", "--loss", "binder", "--detail", "co_clustering", "--format", style, input=draws
+        ).stdout
+        for style in ("table", "csv", "json")
+    }
+    printed = json.loads(shown["json"])
+    ant, bee, cat = (row["action"] for row in printed["items"])
+    assert ant == bee != cat
+    assert printed["co_clustering"] == [[1, 0.75, 0], [0.75, 1, 0.25], [0, 0.25, 1]]
+    assert [line.split(",")[0] for line in shown["csv"].split()] == ["name", "ant", "bee", "cat"]
+    assert "\nbee " in shown["table"]
+
+
 def test_json_has_null_for_what_is_undefined():
     result = Result("rows", {"x": np.array([np.nan, np.inf]), "v": [np.array([1, np.nan]), 1j]})
     rows = [{"x": None, "v": [1, None]}, {"x": None, "v": {"real": 0, "imag": 1}}]
@@ -112,13 +128,22 @@ def test_output_never_replaces_an_input(run, tmp_path):
     assert path.read_text() == "x\n1\n"
 
 
+def test_report(run, tmp_path):
+    pytest.importorskip("matplotlib")
+    path = tmp_path / "report.html"
+    assert "two outputs" in run(*ORDER, "--report", path, "--output", path).stderr
+    assert "demand[baguette]" in run(*ORDER, "--report", path).stdout
+    assert "--var demand --loss" in path.read_text(encoding="utf-8")
+    assert "also an input" in run("decide", path, "--loss", "squared", "--report", path).stderr
+
+
 def test_names_stay_text(run):
-    text = "=1+1,[bold]b[/bold],c\x1b]0;title\x07\n-1.5,2,3\n"
+    text = "=1+1,b[bold],c\x1b]0;title\x07\n-1.5,2,3\n"
     rows = list(csv.reader(io.StringIO(run("decide", "-", "--loss", "squared", "--format", "csv", input=text).stdout)))
-    assert [row[:2] for row in rows[1:3]] == [["'=1+1", "-1.5"], ["[bold]b[/bold]", "2.0"]]
-    for arguments in (["decide", "--loss", "squared"], ["decide", "--loss", "squared", "--var", "x"], ["inspect"]):
+    assert [row[:2] for row in rows[1:3]] == [["'=1+1", "-1.5"], ["b[bold]", "2.0"]]
+    for arguments in (["decide", "--loss", "squared"], ["decide", "--loss", "squared", "--var", "x[1]"], ["inspect"]):
         shown = run(*arguments, "-", input=text, color=True).output
-        assert "[bold]b[/bold]" in shown
+        assert "b[bold]" in shown
         assert "\x1b]" not in shown
 
 

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import shlex
 import sys
 from importlib import import_module
 from typing import Any
@@ -31,6 +32,10 @@ class _Commands(click.Group):
             raise click.UsageError(f"There is no command {cmd_name!r}. {suggestion(cmd_name, SUBCOMMANDS)}", ctx)
         command: click.Command = getattr(import_module(f"bayesaction.cli.{cmd_name}"), cmd_name)
         return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["command_line"] = shlex.join(["bayesaction", *args])
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):

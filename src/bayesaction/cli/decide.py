@@ -1,5 +1,6 @@
 """``bayesaction decide``."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -7,13 +8,13 @@ import click
 import bayesaction
 from bayesaction.adapters.samples import Samples
 from bayesaction.cli.files import reads_files, split_names
-from bayesaction.cli.output import prints_result
+from bayesaction.cli.output import output_path, prints_result
 from bayesaction.cli.own_loss import UserCode
 from bayesaction.cli.parameters import Parameters
 from bayesaction.cli.progress import show_stage
 from bayesaction.cli.restrictions import criterion_from, criterion_options, number_or_text, pop_space, space_options
 from bayesaction.cli.result import Result
-from bayesaction.errors import InputError
+from bayesaction.errors import InputError, suggestion
 
 if TYPE_CHECKING:
     from bayesaction.decisions.decision import Decision
@@ -44,9 +45,18 @@ if TYPE_CHECKING:
     default="raise",
     help="Whether draws that are not finite are refused (the default) or left out.",
 )
+@click.option("--detail", multiple=True, metavar="NAME", help="Add a result such as co_clustering to the JSON.")
+@click.option("--report", metavar="PATH", callback=output_path, help="Also write an HTML page to hand over.")
 @prints_result
 @reads_files
-def decide(samples: Samples, loss: str | None, utility: str | None, **options: Any) -> Result:
+def decide(
+    samples: Samples,
+    loss: str | None,
+    utility: str | None,
+    detail: tuple[str, ...],
+    report: Path | None,
+    **options: Any,
+) -> Result:
     """Find the action of least expected loss for each variable.
 
     FILE... are the chains of one posterior: Stan CSV, netCDF, a table or any other known format. - is standard input.
@@ -69,14 +79,19 @@ def decide(samples: Samples, loss: str | None, utility: str | None, **options: A
         decision = _solve(samples, kind, str(text), code, options)
         show_stage("Finding Monte Carlo errors")
         columns = display.columns(decision.parts)
+        details = {name: _detail(decision, name) for name in detail}
+        if report:
+            show_stage("Writing the report")
+            decision.report(report, click.get_current_context().meta.get("command_line"))
     notes = ["The risk is minus the utility."] * (kind == "utility")
     return Result(
         "decisions",
         columns,
-        facts={kind: text, **display.overall(decision.parts)},
-        heading=f"Decision under {decision.parts[0].problem.loss} (± is the Monte Carlo standard error)",
+        facts={kind: text, **display.overall(decision.parts), **details},
+        heading=display.title(decision.parts),
         footing="\n".join([*notes, *display.footer(decision.parts)]),
         warnings=decision.warnings,
+        items=display.item_columns(decision.parts),
     )
 
 
@@ -101,6 +116,14 @@ def _solve(samples: Samples, kind: str, text: str, code: UserCode, options: dict
     criterion = criterion_from(options.pop("cvar"), options.pop("entropic"))
     chance = None if bad is None else bayesaction.Chance(bad, at_most)
     return bayesaction.decide(samples, actions=actions, parameters=own, criterion=criterion, limit=chance, **options)
+
+
+def _detail(decision: "Decision", name: str) -> Any:
+    offered = decision.parts[0].problem.loss.details()
+    if name not in offered:
+        advice = suggestion(name, offered) if offered else "Leave --detail out."
+        raise InputError(f"This loss has no detail {name!r}. {advice}")
+    return getattr(decision, name)
 
 
 def _variable_names(samples: Samples, given: tuple[str, ...], group: str | None) -> list[str] | None:

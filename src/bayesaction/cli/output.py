@@ -38,6 +38,8 @@ def prints_result(command: Callable[..., Result]) -> Callable[..., None]:
     )
     @wraps(command)
     def printing(style: str | None, output: Path | None, **arguments: Any) -> None:
+        if output and any(isinstance(each, Path) and each.resolve() == output.resolve() for each in arguments.values()):
+            raise InputError(f"{output} is named for two outputs. Give each its own file.")
         for source in _input_paths():
             refuse_overwriting(source)
         with warnings.catch_warnings(record=True) as caught, showing_progress():

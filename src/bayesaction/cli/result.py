@@ -5,7 +5,7 @@ import io
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +16,8 @@ from bayesaction.decisions.digits import printable, spell
 
 _FORMULA = re.compile(r"\s*[-+=@]")
 _CONTROL = re.compile("[\\x00-\\x1f\\x7f-\\x9f]")
+
+Columns = Mapping[str, Sequence[Any] | Array]
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Result:
 
     key: str
     """The JSON key of the list of rows."""
-    columns: Mapping[str, Sequence[Any] | Array]
+    columns: Columns
     facts: Mapping[str, Any] = field(default_factory=dict)
     """Further JSON keys. CSV leaves them out."""
     heading: str = ""
@@ -37,18 +39,19 @@ class Result:
     """Sentences below it."""
     warnings: Sequence[str] = ()
     """Any that were not raised as warnings."""
+    items: Columns | None = None
+    """The rows' vectors again, with a row for each entry. CSV is then this table."""
 
 
 def as_json(result: Result, warnings: Sequence[str]) -> str:
-    rows = [dict(zip(result.columns, row, strict=True)) for row in zip(*_plain_columns(result), strict=True)]
-    return json.dumps({result.key: rows, **_plain(result.facts), "warnings": warnings}, allow_nan=False) + "\n"
+    tables = {result.key: result.columns} | ({"items": result.items} if result.items else {})
+    rows = {key: [dict(zip(table, row, strict=True)) for row in _plain_rows(table)] for key, table in tables.items()}
+    return json.dumps({**rows, **_plain(result.facts), "warnings": warnings}, allow_nan=False) + "\n"
 
 
 def as_csv(result: Result, warnings: Sequence[str]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_csv_cell, result.columns))
-    writer.writerows(zip(*(map(_csv_cell, column) for column in _plain_columns(result)), strict=True))
+    table, text = result.items or result.columns, io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in [table, *_plain_rows(table)])
     return text.getvalue()
 
 
@@ -62,32 +65,45 @@ def _csv_cell(value: Any) -> Any:
 
 
 def as_table(result: Result, warnings: Sequence[str]) -> str:
-    """Aligned by hand: Rich's tables cut numbers short in a narrow terminal, and take a millisecond a row."""
+    tables = [result.columns]
+    if result.items:
+        repeated = {*result.items, "ties"} - {"name"}
+        tables = [
+            {name: values for name, values in result.columns.items() if name not in repeated},
+            {name: values for name, values in result.items.items() if name != "action_mcse"},
+        ]
+    notes = [f"Warning: {each}" for each in warnings]
+    parts = [result.heading.splitlines(), *map(_aligned, tables), result.footing.splitlines(), notes]
+    return "\n\n".join("\n".join(map(printable, part)) for part in parts if part) + "\n"
+
+
+def _aligned(columns: Columns) -> list[str]:
+    """By hand: Rich's tables cut numbers short in a narrow terminal, and take a millisecond a row."""
     from rich.cells import cell_len
 
     from bayesaction.decisions.display import spelt_rows
 
-    arrays = {name: np.fromiter(values, object, len(values)) for name, values in result.columns.items()}
+    arrays = {name: np.fromiter(values, object, len(values)) for name, values in columns.items()}
     first = next(iter(arrays))
     header, *rows = spelt_rows({"name": np.array(list(map(spell, arrays.pop(first))), object), **arrays})
     table = [[printable(name) for name in (first, *header[1:])], *rows]
     widths = [max(map(cell_len, column)) + 2 for column in zip(*table, strict=True)]
-    lines = [
+    return [
         "".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()
         for row in table
     ]
-    notes = [f"Warning: {each}" for each in warnings]
-    parts = [result.heading.splitlines(), lines, result.footing.splitlines(), notes]
-    return "\n\n".join("\n".join(map(printable, part)) for part in parts if part) + "\n"
 
 
-def _plain_columns(result: Result) -> list[Any]:
-    return [_plain(column) for column in result.columns.values()]
+def _plain_rows(columns: Columns) -> Iterator[tuple[Any, ...]]:
+    return zip(*map(_plain, columns.values()), strict=True)
 
 
 def _plain(value: Any) -> Any:
     """The value in JSON's types, with None for what is undefined or infinite."""
-    if isinstance(value, np.ndarray | np.generic):
+    if hasattr(value, "data_vars"):
+        value = dict(value.data_vars)
+    if hasattr(value, "__array__"):
+        value = np.asarray(value)
         value = (value.astype(str) if value.dtype.kind in "mM" else value).tolist()
     if isinstance(value, float):
         return value if math.isfinite(value) else None
