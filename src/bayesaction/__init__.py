@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bayesaction import losses as losses
+    from bayesaction import plots as plots
     from bayesaction.actions.ranges import Box as Box
     from bayesaction.actions.ranges import Integers as Integers
     from bayesaction.actions.ranges import Interval as Interval
@@ -94,8 +95,8 @@ __all__ = ["losses", *(name for name in _HOMES if name != "MinimumCostClassifier
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name == "losses":
-            return import_module(f"{__name__}.losses")
+        if name in ("losses", "plots"):
+            return import_module(f"{__name__}.{name}")
         if name == "__version__":
             return import_module("importlib.metadata").version(__name__)
         if name not in _HOMES:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import special
+from scipy import special, stats
 
 import bayesaction as ba
 from bayesaction import losses
@@ -34,6 +34,15 @@ def test_criteria_match_a_grid(criterion, value):
     found = ba.decide(DRAWS, loss, criterion=criterion)
     assert found.risk == pytest.approx(value(loss(DRAWS, found.action)), rel=1e-10)
     assert found.risk <= value(loss(DRAWS, np.linspace(0, 30, 3001)[:, None])).min() + 1e-6
+
+
+@pytest.mark.parametrize(
+    ("criterion", "value"), [(ba.CVaR(0.9), 1 + 2 * stats.norm.pdf(stats.norm.ppf(0.9)) / 0.1), (ba.Entropic(0.7), 2.4)]
+)
+def test_criteria_on_a_normal_distribution(criterion, value):
+    assert ba.decide(stats.norm(1, 2), loss_is_theta, actions=[0], criterion=criterion).risk == pytest.approx(
+        value, rel=1e-4
+    )
 
 
 def test_caution_changes_the_choice():

@@ -74,4 +74,4 @@ def _in_users_order(array: Array, variable: Variable, draws: Draws) -> Array:
     if array.ndim == 2 and isinstance(draws.chain_axis, int):
         draw_axis = draws.draw_axis if isinstance(draws.draw_axis, int) else int(draws.chain_axis % ndim == 0)
         return array.T if draw_axis % ndim < draws.chain_axis % ndim else array
-    return array[np.newaxis]  # One for each value but a vector's last axis.
+    return chains_first(array, draws)  # One for each value but a vector's last axis.

@@ -1,5 +1,6 @@
 """The one result type."""
 
+import os
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, Literal
@@ -196,6 +197,29 @@ class Decision:
         """One row for each cell: a pandas frame indexed by name, or a Polars one if the draws came in one."""
         self._warn(self.warnings)
         return display.frame(display.columns(self.parts), library or ("polars" if self.style == "polars" else "pandas"))
+
+    def plot(self, ax: Any = None, *, cell: str | int | None = None) -> Any:
+        """Draw the decision on new Matplotlib axes or on `ax`, and return the axes.
+
+        One cell gets its posterior above its risk curve, so `ax` may be a pair. Many cells get a forest plot,
+        unless `cell` picks one by name or position.
+        """
+        from bayesaction.plots.decision import plot_decision
+
+        return plot_decision(self, ax, cell)
+
+    def report(self, path: str | os.PathLike[str], command: str | None = None) -> None:
+        """Write one self-contained HTML page for someone who must act. `command` is shown as the way to redo it."""
+        from bayesaction.report.page import write_report
+
+        self._warn(self.warnings)
+        write_report(self, path, command)
+
+    def _repr_html_(self) -> str:
+        from bayesaction.report.notebook import as_html
+
+        self._warn(self.warnings)
+        return as_html(self)
 
     def __repr__(self) -> str:
         self._warn(self.warnings)

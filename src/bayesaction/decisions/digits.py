@@ -12,6 +12,8 @@ def with_error(value: Any, mcse: Any) -> str:
     """``value ± mcse``, both to the error's first digit, or to its second if the first is a 1."""
     if isinstance(value, np.ndarray) and np.shape(mcse) == value.shape:
         return _bracketed([with_error(*pair) for pair in zip(value, mcse, strict=True)])
+    if isinstance(value, int | np.integer) and isinstance(mcse, float) and mcse >= 2:
+        value = float(value)
     if not isinstance(value, float | complex) or not isinstance(mcse, float) or not 0 < mcse < math.inf:
         return spell(value)
     place = math.floor(math.log10(mcse / 1.95))
@@ -20,7 +22,7 @@ def with_error(value: Any, mcse: Any) -> str:
 
 def _to_place(value: float | complex, place: int) -> str:
     if isinstance(value, complex):
-        return f"({_to_place(value.real, place)}{'+-'[value.imag < 0]}{_to_place(abs(value.imag), place)}j)"
+        return f"({_to_place(value.real, place)}{'+-'[int(value.imag < 0)]}{_to_place(abs(value.imag), place)}j)"
     rounded = round(float(value), -place) + 0.0
     if -7 <= place <= 6 and abs(rounded) < 1e15:
         return f"{rounded:.{max(-place, 0)}f}"

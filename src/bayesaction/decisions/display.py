@@ -134,15 +134,54 @@ def aligned(rows: list[list[str]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
-def text(parts: Sequence[Solved], warnings: Sequence[str]) -> str:
-    starts = np.cumsum([0, *(len(part.optimum.risk) for part in parts)])
-    total, half = int(starts[-1]), _MOST_ROWS // 2
-    shown = np.arange(total) if total <= _MOST_ROWS else np.r_[:half, total - half : total]
-    cells = [(shown[(shown >= start) & (shown < stop)] - start).tolist() for start, stop in pairwise(starts)]
-    rows = spelt_rows(columns(parts, cells))
-    if total > _MOST_ROWS:
-        rows.insert(half + 1, ["...", *[""] * (len(rows[0]) - 1)])
+def title(parts: Sequence[Solved]) -> str:
+    total = sum(len(part.optimum.risk) for part in parts)
     count = f", {total:,} cells" if total > 1 else ""
     errors = " (± is the Monte Carlo standard error)" if parts[0].problem.posterior.sampling else ""
-    title = f"Decision under {printable(str(parts[0].problem.loss))}{count}{errors}"
-    return "\n".join([title, *aligned(rows), *footer(parts), *(f"Warning: {printable(each)}" for each in warnings)])
+    return f"Decision under {printable(str(parts[0].problem.loss))}{count}{errors}"
+
+
+def item_columns(parts: Sequence[Solved]) -> dict[str, Array] | None:
+    """For a partition or an order, one entry for each item: every result that has one."""
+    if not _has_items(parts):
+        return None
+    vectors = {name: np.concatenate(list(each)) for name, each in columns(parts).items() if _is_by_item(name, each)}
+    names = [name for part in parts for name in part.prepared.whole.element_names()]
+    return {"name": np.array(names, object), **vectors}
+
+
+def _has_items(parts: Sequence[Solved]) -> bool:
+    return all(part.problem.loss.has_structured_action and part.optimum.action.ndim == 2 for part in parts)
+
+
+def _is_by_item(name: str, values: Array) -> bool:
+    return name != "ties" and all(isinstance(each, np.ndarray) for each in values)
+
+
+def excerpt(parts: Sequence[Solved], most: int = _MOST_ROWS) -> list[list[str]]:
+    """The `spelt_rows` of every cell, or else of the first and last few."""
+    starts = np.cumsum([0, *(len(part.optimum.risk) for part in parts)])
+    shown = _ends(int(starts[-1]), most)
+    cells = [(shown[(shown >= start) & (shown < stop)] - start).tolist() for start, stop in pairwise(starts)]
+    return _elided(spelt_rows(columns(parts, cells)), int(starts[-1]))
+
+
+def _ends(total: int, most: int) -> Array:
+    return np.arange(total) if total <= most else np.r_[: most // 2, total - most // 2 : total]
+
+
+def _elided(rows: list[list[str]], total: int) -> list[list[str]]:
+    if total >= len(rows):
+        rows.insert(len(rows) // 2 + 1, ["...", *[""] * (len(rows[0]) - 1)])
+    return rows
+
+
+def text(parts: Sequence[Solved], warnings: Sequence[str]) -> str:
+    rows, item_rows = excerpt(parts), []
+    if (items := item_columns(parts)) is not None:
+        kept = [place for place, name in enumerate(rows[0]) if not place or name not in (*items, "ties")]
+        rows, total = [[row[place] for place in kept] for row in rows], len(items["name"])
+        shown = {name: each[_ends(total, _MOST_ROWS)] for name, each in items.items() if name != "action_mcse"}
+        item_rows = ["", *aligned(_elided(spelt_rows(shown), total))]
+    doubts = [f"Warning: {printable(each)}" for each in warnings]
+    return "\n".join([title(parts), *aligned(rows), *item_rows, *footer(parts), *doubts])

@@ -69,6 +69,8 @@ class Restrictions:
         own_labels, choices = loss.action_labels(posterior), self.choices
         if self.space and (isinstance(loss, FiniteLoss) or own_labels is not None):
             raise InputError(f"The action of {loss} is a label. To allow only some, pass a list of them as actions.")
+        if loss.has_structured_action and choices is None:
+            raise InputError(f"{loss} searches only for the least mean loss. Pass the candidates as a list of actions.")
         if choices is None:
             count = (
                 loss.choice_count(posterior)

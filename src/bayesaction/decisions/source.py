@@ -33,10 +33,13 @@ class Source:
     def chosen(self, loss: Loss, event_dim: str | None = None, together: bool = False) -> list[Prepared]:
         """The variables to decide. With `together` they are one, because their actions are tied."""
         if self.samples is None:
-            prepared, self.style = prepare_closed_form(self.posterior, loss, event_dim)
+            closed_form = prepare_closed_form(self.posterior, loss, event_dim)
+            assert closed_form is not None
+            prepared, self.style = closed_form
             return [prepared]
         variables = self.samples.select(self.var, self.group)
-        if len(variables) > 1 and (together or (loss.event_ndim and not any(each.labels.shape for each in variables))):
+        columns = all(not (each.labels.shape and each.labels.name) for each in variables)
+        if len(variables) > 1 and (together or (loss.event_ndim and columns)):
             variables = [as_one_table(variables)]
         if loss.takes_probabilities and len(variables) == 1 and not variables[0].labels.shape:
             raise InputError(
@@ -65,5 +68,10 @@ class Source:
             given = self.posterior.get(variables[0].labels.name)
         else:
             given = self.posterior if self.style == "array" else None
-        if not isinstance(given, Draws | None) and not hasattr(given, "dims") and everything[0].cells.shape:
+        if (
+            not isinstance(given, Draws | None)
+            and not hasattr(given, "dims")
+            and everything[0].cells.shape
+            and everything[0].posterior.sampling
+        ):
             warn_if_chains_undeclared(np.shape(given))

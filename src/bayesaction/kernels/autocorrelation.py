@@ -22,22 +22,22 @@ _COARSENING = 16
 def describe_series(series: Floats, means: Floats, scales: Floats | None, pieces: Indices) -> Floats:
     """Describe z = scale·(series - mean) for each row. `pieces` holds the start and stop of each half-chain.
 
-    The rows returned are: the root mean square of z, its skewness and kurtosis, its autocorrelation time,
-    split R-hat, and the variance of the pieces' means over what their own autocorrelation explains. With no
-    pieces the draws are independent.
+    The rows returned are: the root mean square of z, its skewness and kurtosis, its autocorrelation time and
+    that estimate's shortfall, split R-hat, and the variance of the pieces' means over what their own autocorrelation
+    explains. With no pieces the draws are independent.
     """
     cells, draws = series.shape
-    result = np.empty((6, cells))
+    result = np.empty((7, cells))
     centred = np.empty(draws)
     for cell in range(cells):
         unit = _centre(series[cell], weights_of(scales, cell), means[cell], centred)
         second, third, fourth = _standardise(centred, unit)
-        time, rhat, excess = 1.0, np.nan, np.nan
+        time, bias, rhat, excess = 1.0, 0.0, np.nan, np.nan
         if len(pieces) and second > 0:
-            time, rhat, excess = _mixing(centred, pieces.copy())
+            time, bias, rhat, excess = _mixing(centred, pieces.copy())
         result[0, cell] = unit * math.sqrt(second)
         result[1, cell], result[2, cell] = third / second**1.5, fourth / second**2
-        result[3, cell], result[4, cell], result[5, cell] = time, rhat, excess
+        result[3, cell], result[4, cell], result[5, cell], result[6, cell] = time, bias, rhat, excess
     return result
 
 
@@ -71,20 +71,20 @@ def _standardise(centred: Floats, unit: float) -> tuple[float, float, float]:
 
 
 @kernel
-def _mixing(series: Floats, pieces: Indices) -> tuple[float, float, float]:
+def _mixing(series: Floats, pieces: Indices) -> tuple[float, float, float, float]:
     draws = 0
     for piece in range(len(pieces)):
         draws += pieces[piece, 1] - pieces[piece, 0]
     between = _remove_piece_means(series, pieces)
     within = _autocovariance(series, pieces, 0)
     if not within + between > 0:
-        return 1.0, np.nan, np.nan
+        return 1.0, 0.0, np.nan, np.nan
     length = draws / len(pieces)
     rhat = math.sqrt((within + between) / (within * length / (length - 1)))
 
     stride, coarse_within = 1, within
     while True:
-        pooled_time, own_time = _geyer_times(series, pieces, coarse_within, between, length / stride)
+        pooled_time, own_time, lags = _geyer_times(series, pieces, coarse_within, between, length / stride)
         if pooled_time == pooled_time or length / stride < _LONGEST_LAG:
             break
         _coarsen(series, pieces)
@@ -93,12 +93,15 @@ def _mixing(series: Floats, pieces: Indices) -> tuple[float, float, float]:
     shortest = 1 / math.log10(draws)
     time = max(pooled_time * stride * (coarse_within + between) / (within + between), shortest)
     own_variance = max(own_time * stride * coarse_within, shortest * within) / length
-    return time, rhat, between / own_variance
+    # The estimator puts each correlation 1/length too low, which matters where the time is well under 1.
+    return time, 2 * lags / length, rhat, between / own_variance
 
 
 @kernel
-def _geyer_times(series: Floats, pieces: Indices, within: float, between: float, length: float) -> tuple[float, float]:
-    """Autocorrelation times about the common mean and about each piece's own; NaN if the lags run out."""
+def _geyer_times(
+    series: Floats, pieces: Indices, within: float, between: float, length: float
+) -> tuple[float, float, int]:
+    """Autocorrelation times about the common mean and about each piece's own, or NaN; and the lags summed."""
     unbiased = within * length / (length - 1)
     pooled_sum = own_sum = 0.0
     pooled_cap = own_cap = np.inf
@@ -108,12 +111,12 @@ def _geyer_times(series: Floats, pieces: Indices, within: float, between: float,
         pooled_pair = 2 - (2 * unbiased - pair) / (within + between)
         if not pooled_pair > 0 or lag + 1 >= length - 3:
             last = max(1 - (unbiased - even) / (within + between), 0.0)
-            return 2 * pooled_sum - 1 + last, 2 * own_sum - 1 + last * (own_cap > 0)
+            return 2 * pooled_sum - 1 + last, 2 * own_sum - 1 + last * (own_cap > 0), lag
         pooled_cap = min(pooled_cap, pooled_pair)
         own_cap = min(own_cap, pair / unbiased) if pair > 0 else 0.0
         pooled_sum += pooled_cap
         own_sum += own_cap
-    return np.nan, np.nan
+    return np.nan, np.nan, 0
 
 
 @summing_kernel

@@ -50,16 +50,22 @@ def _sum_across_cells(block: Array, weights: Floats | None, shift: Floats, first
         row = np.ascontiguousarray(block[draw])  # No copy: this only tells the compiler that it may vectorise.
         weight = weight_at(weights, draw)
         for cell in range(len(row)):
-            deviation = row[cell] - shift[cell]
+            deviation = _counted(row[cell] - shift[cell], weight)
             first[cell] += weight * deviation
             second[cell] += weight * deviation * deviation
+
+
+@summing_kernel
+def _counted(deviation: float, weight: float) -> float:
+    """A huge draw of no weight must not overflow, but one that is not finite must still show."""
+    return deviation if weight > 0 else deviation * 0.0
 
 
 @summing_kernel
 def _sum_along_draws(values: Array, weights: Floats | None, shift: float) -> tuple[float, float]:
     first = second = 0.0
     for draw in range(len(values)):
-        deviation = values[draw] - shift
+        deviation = _counted(values[draw] - shift, weight_at(weights, draw))
         first += weight_at(weights, draw) * deviation
         second += weight_at(weights, draw) * deviation * deviation
     return first, second

@@ -13,10 +13,11 @@ from bayesaction.kernels.compile import kernel
 
 ACTION, RISK, VOLATILITY = range(3)
 """The rows of a cell's history, whose columns are sorted by action."""
-LOW, HIGH, TOLERANCE, POLISH, SPACING, UNLIKELY, REACH = range(7)
-"""A cell's settings: its bounds, the gains worth a search and worth a parabolic step, the gap between draws;
-minus the log of a chance that is not worth following; and how many neighbours speak for a gap's volatility."""
+LOW, HIGH, TOLERANCE, POLISH, SPACING = range(5)
+"""A cell's settings: its bounds, the gains worth a search and worth a parabolic step, and the gap between draws."""
 
+_UNLIKELY = 4.5  # Minus the log of a chance that is not worth following.
+_NEIGHBOURS = 4
 _PLAUSIBLE = 1.0  # The odds given to a gap that must be looked at.
 _FINEST = 1e-9  # Of the spacing between draws.
 
@@ -98,7 +99,7 @@ def _next(actions: Floats, risks: Floats, volatility: Floats, settings: Floats, 
             if inside and risks[point] - 2 * depth < least - settings[POLISH]:
                 return float(vertex)
 
-    chosen, lowest_odds = np.nan, settings[UNLIKELY]
+    chosen, lowest_odds = np.nan, _UNLIKELY
     for gap in range(last):
         odds = _odds_against(actions, risks, volatility, settings, gap, least)
         if whole and (gap == best or gap + 1 == best):
@@ -121,19 +122,18 @@ def _odds_against(
     goal = least - settings[TOLERANCE]
     if width > settings[SPACING] and max(left, right) < np.inf:
         local = 0.0
-        reach = int(settings[REACH])
-        for first in range(max(gap - 1 - reach, 0), min(gap + reach - 1, len(actions) - 4) + 1):
+        for first in range(max(gap - 1 - _NEIGHBOURS, 0), min(gap + _NEIGHBOURS - 1, len(actions) - 4) + 1):
             local = max(local, volatility[first])
         odds = 2 * (left - goal) * (right - goal) / (local * width)
-        if odds < settings[UNLIKELY] or min(left, right) > least:
+        if odds < _UNLIKELY:
             return float(odds)
-    # At most one jump, or the edge of the feasible, lies here: the lower end's slope may run on towards it.
+    # One jump, or the edge of the feasible, may lie here: the lower end's slope may run on towards it.
     near, far = (gap, gap - 1) if left <= right else (gap + 1, gap + 2)
     if not 0 <= far < len(actions) or risks[far] == np.inf:
         return _PLAUSIBLE if risks[near] == least and width > settings[SPACING] else np.inf
     fall = (risks[far] - risks[near]) / abs(actions[far] - actions[near]) * width
     goal = least - settings[POLISH] if max(left, right) == np.inf else goal
-    return _PLAUSIBLE if risks[near] - fall < goal else np.inf
+    return _PLAUSIBLE if risks[near] - fall < goal and fall > 0 else np.inf
 
 
 @kernel

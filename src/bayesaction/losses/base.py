@@ -48,6 +48,8 @@ class Loss(ABC):
     takes_complex: ClassVar[bool] = False
     takes_probabilities: ClassVar[bool] = False
     """θ is a yes or no, so one row of probabilities is the whole posterior, with no Monte Carlo error."""
+    has_structured_action: ClassVar[bool] = False
+    """The action is a partition or an order, which no general solver can search."""
     couples_cells: ClassVar[bool] = False
     """The cells are decided together, so `optimum` must see them all."""
 
@@ -210,12 +212,12 @@ class Loss(ABC):
     __rmul__ = __mul__
 
     def __str__(self) -> str:
-        values: list[Any] = (
-            [getattr(self, each.name) for each in fields(self) if each.repr] if is_dataclass(self) else []
-        )
-        shown = [
-            f"{value:g}" if isinstance(value, float) else str(value) if np.isscalar(value) else "..."
-            for value in values
-            if value is not None
-        ]
-        return f"{type(self).__name__}({', '.join(shown)})"
+        shown, named = [], []
+        for each in fields(self) if is_dataclass(self) else ():
+            value: Any = getattr(self, each.name)
+            spelt = f"{value:g}" if isinstance(value, float) else str(value) if np.isscalar(value) else "..."
+            if each.repr and value is not None and not each.kw_only:
+                shown.append(spelt)
+            elif each.repr and each.kw_only and value != each.default:
+                named.append(f"{each.name}={spelt}")
+        return f"{type(self).__name__}({', '.join(shown + named)})"

@@ -20,11 +20,24 @@ _PROBABILITY = Range(lambda value: (value >= 0) & (value < 1), "from 0 up to, bu
 
 
 class Criterion(ABC):
-    """What to minimise in place of the mean loss."""
+    """What to minimise in place of the mean loss: the least, over t, of t + E[cost(loss - t)].
+
+    Both criteria have this form (Ben-Tal and Teboulle's optimised certainty equivalent). It is a plain mean once
+    t is known, which gives its Monte Carlo error; and an error in t hardly changes it.
+    """
 
     @abstractmethod
+    def anchor(self, losses: Points) -> Floats:
+        """The best t."""
+
+    @abstractmethod
+    def cost(self, excess: Array) -> Array: ...
+
     def terms(self, losses: Points) -> Array:
         """From a tile of finite losses, each draw's influence on the criterion. Their mean is its value."""
+        anchor = self.anchor(losses)
+        terms: Array = anchor + self.cost(losses.tile.theta - anchor)
+        return terms
 
 
 def _one_number(value: Any, allowed: Range, name: str) -> None:
@@ -41,11 +54,12 @@ class CVaR(Criterion):
     def __post_init__(self) -> None:
         _one_number(self.level, FRACTION, "CVaR's level")
 
-    def terms(self, losses: Points) -> Array:
-        # Rockafellar and Uryasev's form, which splits an atom at the threshold where a plain tail mean cannot.
-        threshold = losses.quantile(self.level).low
-        terms: Array = threshold + np.maximum(losses.tile.theta - threshold, 0) / (1 - self.level)
-        return terms
+    def anchor(self, losses: Points) -> Floats:
+        return losses.quantile(self.level).low
+
+    def cost(self, excess: Array) -> Array:
+        """This splits an atom at the threshold, which a plain mean of the tail cannot."""
+        return np.divide(np.maximum(excess, 0), 1 - self.level)
 
 
 @dataclass(frozen=True)
@@ -57,16 +71,14 @@ class Entropic(Criterion):
     def __post_init__(self) -> None:
         _one_number(self.aversion, POSITIVE, "Entropic's aversion")
 
-    def terms(self, losses: Points) -> Array:
-        tile, worst = losses.tile, losses.support()[1]
-        exponents = np.minimum(self.aversion * (tile.theta - worst), 0)  # So that nothing overflows.
-        # expm1 keeps the digits of a slight aversion, and exp those of a tiny mean.
-        slight = tile.average(np.exp(exponents)) > 0.5
-        growth = np.where(slight, np.expm1(exponents), np.exp(exponents))
-        mean = tile.average(growth)
-        value = np.where(slight, np.log1p(mean), np.log(np.abs(mean)))
-        terms: Array = worst + (value + (growth - mean) / (mean + slight)) / self.aversion
-        return terms
+    def anchor(self, losses: Points) -> Floats:
+        worst = losses.support()[1]  # So that nothing overflows.
+        mean = losses.tile.average(np.exp(self.aversion * np.minimum(losses.tile.theta - worst, 0)))
+        anchor: Floats = worst + np.log(mean) / self.aversion
+        return anchor
+
+    def cost(self, excess: Array) -> Array:
+        return np.divide(np.expm1(self.aversion * excess), self.aversion)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,9 +86,7 @@ class RiskAverse(Wrapper):
     criterion: Criterion
 
     def risk(self, posterior: Posterior, action: Array) -> Floats:
-        if not isinstance(posterior, Points):
-            raise posterior.cannot(f"the whole distribution of the loss, for {self.criterion}")
-        return map_tiles(_mean_of_terms, posterior, self, action)
+        return map_tiles(_cautious_risk, posterior, self, action)
 
     def terms(self, points: Points, action: Array) -> Array:
         losses = self.inner.terms(points, action)
@@ -90,8 +100,19 @@ class RiskAverse(Wrapper):
         return f"{self.criterion} of {self.inner}"
 
 
-def _mean_of_terms(points: Points, loss: Loss, action: Array) -> Floats:
-    return points.tile.average(loss.terms(points, action))
+def _cautious_risk(posterior: Posterior, loss: RiskAverse, action: Array) -> Floats:
+    points = posterior.as_points()
+    if points is posterior:
+        return points.tile.average(loss.terms(points, action))
+    # Quadrature nodes place the anchor well enough; the mean about it needs the adaptive rule.
+    at_nodes = np.nan_to_num(loss.inner(points.tile.theta, action))
+    anchor = loss.criterion.anchor(Points(at_nodes, points.tile.weights))
+    risk: Floats = anchor + posterior.expect(_cost_beyond, loss, action, anchor, kinks=loss.inner.kinks(action))
+    return risk
+
+
+def _cost_beyond(theta: Array, loss: RiskAverse, action: Array, anchor: Floats) -> Array:
+    return loss.criterion.cost(loss.inner(theta, action) - anchor)
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def checked_parameter(value: Any, allowed: Range, name: str) -> Any:
         if numbers.dtype.kind not in "iufO":
             raise TypeError
         numbers = numbers.astype(np.float64)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise InputTypeError(f"{name} must be a number, or one number for each cell, not {value!r}.") from None
     valid = np.isfinite(numbers) & allowed.holds(numbers)
     if not valid.all():

@@ -1,5 +1,6 @@
 """Losses that are built round another."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -31,3 +32,10 @@ class Wrapper(Loss):
 
     def __str__(self) -> str:
         return str(self.inner)
+
+
+def layers(loss: Loss) -> Iterator[Loss]:
+    """A loss, and each that it is built round."""
+    yield loss
+    if isinstance(loss, Wrapper):
+        yield from layers(loss.inner)

@@ -125,6 +125,10 @@ class Posterior(ABC):
         """The posterior in proportion to this one times factor(θ), which is never negative."""
         raise self.cannot("a reweighted form")
 
+    def repeated(self, count: int) -> "Posterior | None":
+        """Copies of a lone cell, where one call on them all is much cheaper than a call on each."""
+        return None
+
     def marginals(self) -> "Posterior":
         """A posterior with a cell for each component of each cell's vector, in C order."""
         raise self.cannot("its components one by one")
@@ -135,6 +139,5 @@ class Posterior(ABC):
 
     def cannot(self, what: str) -> InputTypeError:
         return InputTypeError(
-            f"This decision needs {what}, which a {type(self).__name__} posterior cannot give. "
-            "Pass draws from it instead."
+            f"This decision needs {what}, which this kind of posterior cannot give. Pass draws from it instead."
         )

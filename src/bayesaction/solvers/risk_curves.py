@@ -37,6 +37,9 @@ class RiskCurves:
     def scan(self, actions: Floats) -> Floats:
         """The risks of sorted (cells, tries) actions. A repeat is not evaluated again, and counts as infinite."""
         fresh = np.where(np.diff(actions, axis=1, prepend=-np.inf) > 0, actions, np.nan)
+        if (copies := self.posterior.repeated(actions.shape[1])) is not None:
+            with numbered_among(np.zeros(copies.cells, np.intp)):
+                return np.where(np.isnan(fresh), np.inf, self.loss.risk(copies, actions[0]))
         risks: Floats = np.fmin(np.stack([self(column) for column in fresh.T.copy()], axis=1), np.inf)
         return risks
 

@@ -18,26 +18,25 @@ from bayesaction.solvers.risk_curves import RiskCurves, SketchedRiskCurves
 from bayesaction.solvers.scan import first_scan
 
 
-class Effort(NamedTuple):
-    """Gains are in Monte Carlo standard errors of the risk."""
+class Stage(NamedTuple):
+    """The gains worth a search and worth a parabolic step, in Monte Carlo standard errors of the risk."""
 
+    search: float
+    polish: float
+
+
+class Effort(NamedTuple):
     scan: int
     scan_among_atoms: int
     enumerated: int
-    rounds: int
-    gain_worth_search: float
-    gain_worth_polish: float
-    unlikely: float
-    reach: int
+    stages: tuple[Stage, ...]
 
 
+_COARSE, _FINE = Stage(0.02, 1e-4), Stage(1e-3, 1e-10)
 # With few cells there is time to go far below the Monte Carlo error.
-THOROUGH = Effort(
-    256, 2048, enumerated=4096, rounds=600, gain_worth_search=1e-3, gain_worth_polish=1e-10, unlikely=10, reach=24
-)
-ECONOMICAL = Effort(
-    48, 512, enumerated=64, rounds=250, gain_worth_search=0.02, gain_worth_polish=1e-4, unlikely=5, reach=3
-)
+THOROUGH = Effort(scan=256, scan_among_atoms=2048, enumerated=4096, stages=(_COARSE, _FINE))
+ECONOMICAL = Effort(scan=48, scan_among_atoms=512, enumerated=64, stages=(_COARSE,))
+_MOST_ROUNDS = 400
 _FEW_CELLS = 32
 _SKETCHED_FROM = 1 << 16  # Values; below this, calling the loss twice costs more than it saves.
 _TILES_SKETCHED_TOGETHER = 4
@@ -76,18 +75,18 @@ def _search_tile(posterior: Posterior, loss: Loss, space: Interval, effort: Effo
 
     risks = curves.scan(scan)
     noise = _risk_noise(posterior, loss, scan[np.arange(len(scan)), risks.argmin(axis=1)], risks.min(axis=1))
-    curves.allow(effort.gain_worth_polish * noise, effort.gain_worth_search * noise)
-    history = _History(scan, curves.sharpened(scan, risks, noise), space, effort, _draws(posterior))
-    best, found_risk, start, stop, rival = history.explore(curves, noise)
-    # An optimum far from the scan may have far less noise, and deserve a finer search.
+    curves.allow(_COARSE.polish * noise, _COARSE.search * noise)
+    history = _History(scan, curves.sharpened(scan, risks, noise), space, _draws(posterior), len(effort.stages) + 1)
+    best, found_risk, start, stop, rival = history.explore(curves, noise, _COARSE)
+    # An optimum far from the scan may have far less noise, and so deserve a closer search.
     if (far := found_risk < risks.min(axis=1) - 100 * noise).any():
         noise = np.where(far, np.minimum(noise, _risk_noise(posterior, loss, best, found_risk)), noise)
-        curves.allow(effort.gain_worth_polish * noise, effort.gain_worth_search * noise)
-        best, found_risk, start, stop, rival = history.explore(curves, noise)
+    for stage in effort.stages[0 if far.any() else 1 :]:
+        best, found_risk, start, stop, rival = history.explore(curves, noise, stage)
     refuse_where(found_risk == np.inf, "No feasible action was found for {cell}. Change actions= or the limit.")
 
     risk = loss.risk(posterior, best)
-    if sketched and (np.abs(risk - found_risk) > 4 * effort.gain_worth_search * noise + 1e-9 * np.abs(risk)).any():
+    if sketched and (np.abs(risk - found_risk) > 4 * _COARSE.search * noise + 1e-9 * np.abs(risk)).any():
         return _search_tile(posterior, loss, space, effort, sketched=False)  # The sketch missed a narrow feature.
     optimum = Optimum(best, risk, details={"_rival": rival, "_enumerated": np.full(posterior.cells, enumerated)})
     exact = RiskCurves(posterior, loss, best)
@@ -100,21 +99,21 @@ def _search_tile(posterior: Posterior, loss: Loss, space: Interval, effort: Effo
 class _History:
     """Every action tried in each cell, with its risk."""
 
-    def __init__(self, scan: Floats, risks: Floats, space: Interval, effort: Effort, draws: int) -> None:
-        self.space, self.effort, self.middle = space, effort, scan[:, scan.shape[1] // 2]
+    def __init__(self, scan: Floats, risks: Floats, space: Interval, draws: int, stages: int) -> None:
+        self.space, self.middle = space, scan[:, scan.shape[1] // 2]
         self.span = np.where(scan[:, -1] > scan[:, 0], scan[:, -1] - scan[:, 0], 1.0)
         self.spacing = self.span / (8 * draws)
-        self.known = np.empty((len(scan), 3, scan.shape[1] + 2 * effort.rounds))
+        self.known = np.empty((len(scan), 3, scan.shape[1] + stages * _MOST_ROUNDS))
         self.counts = np.zeros(len(scan), np.intp)
         search.record(self.known, self.counts, scan, risks)
 
-    def explore(self, curves: RiskCurves, noise: Floats) -> Floats:
+    def explore(self, curves: RiskCurves, noise: Floats, stage: Stage) -> Floats:
+        curves.allow(stage.polish * noise, _COARSE.search * noise)
         low, high = self.space.ends(len(noise))
-        effort, trial = self.effort, self.middle.copy()
-        gains = effort.gain_worth_search * noise, effort.gain_worth_polish * noise
-        settings = np.stack(np.broadcast_arrays(low, high, *gains, self.spacing, effort.unlikely, effort.reach), axis=1)
+        settings = np.stack([low, high, stage.search * noise, stage.polish * noise, self.spacing], axis=1)
+        trial = self.middle.copy()
         reach = np.where(np.isinf(high - low), _RUNAWAY * np.maximum(self.span, np.abs(self.middle)), np.inf)
-        for _ in range(self.effort.rounds):
+        for _ in range(_MOST_ROUNDS):
             search.propose(self.known, self.counts, settings, self.space.integer, trial)
             if (runaway := np.abs(trial - self.middle) > reach).any():
                 refuse_where(runaway & (search.conclude(self.known, self.counts, noise)[1] < np.inf), _UNBOUNDED)

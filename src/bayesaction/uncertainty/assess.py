@@ -54,7 +54,8 @@ def assess(problem: Problem, optimum: Optimum) -> Errors:
             action_mcse, risk_mcse = batch_mcse(problem, optimum)
             errors.action_mcse = np.where(unsettled, action_mcse, errors.action_mcse)
             # Held by a constraint, an action is not at a flat point of its risk, so its noise reaches the risk.
-            if problem.couples_cells or isinstance(loss, Limited):
+            # So does that of an action which converges slowly, as optimism.
+            if problem.couples_cells or isinstance(loss, Limited) or loss.convergence_rate < 0.5:
                 errors.risk_mcse = np.fmax(errors.risk_mcse, risk_mcse)
     return errors
 

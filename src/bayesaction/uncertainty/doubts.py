@@ -79,10 +79,10 @@ def doubts_of(posterior: Posterior, errors: Errors, all_cells: int) -> Iterator[
     )
 
     significant = -NormalDist().inv_cdf(10 * _FALSE_ALARM_RATE / all_cells)
-    # The action's error needs a finite variance; the risk needs at least a finite mean.
+    # The action's error needs a finite variance; the risk needs a mean that is clearly finite.
     heavy = [
         each.tail_index > limit * (1 + significant / np.sqrt(np.fmax(each.tail_draws, 1)))
-        for each, limit in ((action, 0.5), (risk, 1.0))
+        for each, limit in ((action, 0.5), (risk, 0.8))
     ]
     yield Doubt(
         "the tails are so heavy that a few draws decide the answer",

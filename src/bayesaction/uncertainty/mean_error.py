@@ -26,7 +26,7 @@ class MeanError(NamedTuple):
     disagreement: Floats
     """How far the half-chains' means differ beyond their own noise, as a standard normal score."""
     tail_index: Floats
-    """Hill's estimate where a few draws dominate, else 0. From 1/2 the variance is infinite, from 1 the mean."""
+    """The tail's Pareto index where a few draws dominate, else 0. From 1/2 the variance is infinite, from 1 the mean."""
     tail_draws: Floats
     """The effective number of draws behind `tail_index`."""
 
@@ -47,20 +47,21 @@ def mean_error(points: Points, terms: Array) -> MeanError:
     mean = points.tile.average(terms)
     series = np.ascontiguousarray(np.moveaxis(terms, 0, -1), np.float64).reshape(-1, points.size)
     scales, draws, size = _weighting(points, len(series) // points.cells)
-    spread, skewness, kurtosis, time, rhat, excess = describe_series(
+    spread, skewness, kurtosis, time, bias, rhat, excess = describe_series(
         series, mean.reshape(-1), scales, sampling.half_chains
     )
     ess = size / time
-    mcse = spread * np.sqrt(time / points.size * draws / np.float64(draws - 1))
+    mcse = spread * np.sqrt((time + bias) / points.size * draws / np.float64(draws - 1))
     mcse *= _widening(skewness, kurtosis, points.size / time)
 
     tail_index, tail_size = np.zeros(len(series)), int(min(points.size / 5, 3 * points.size**0.5))
     for row in np.flatnonzero((points.size / np.maximum(time, 1) < _FEW_DRAWS * kurtosis) & (tail_size >= 5)):
         scale = 1.0 if scales is None else scales[row % len(scales)]
-        tail_index[row] = _hill(np.nan_to_num(np.abs(scale * (series[row] - mean.flat[row]))), tail_size)
+        tail_index[row] = _tail_index(np.nan_to_num(np.abs(scale * (series[row] - mean.flat[row]))), tail_size)
 
     disagreement = _normal_score(excess, max(len(sampling.half_chains) - 1, 1))
-    columns = (spread**2, mcse, ess, rhat, disagreement, tail_index, tail_size / np.maximum(time, 1))
+    variance = spread**2 if scales is None else points.tile.average((terms - mean) ** 2)
+    columns = (variance, mcse, ess, rhat, disagreement, tail_index, tail_size / np.maximum(time, 1))
     return MeanError(mean, *(column.reshape(mean.shape) for column in columns))
 
 
@@ -87,12 +88,15 @@ def _widening(skewness: Floats, kurtosis: Floats, ess: Floats) -> Floats:
     return np.clip(1 + np.nan_to_num(lost / ess), 1, _MOST_WIDENING)
 
 
-def _hill(sizes: Floats, tail_size: int) -> float:
+def _tail_index(sizes: Floats, tail_size: int) -> float:
     tail = np.sort(np.partition(sizes, -tail_size - 1)[-tail_size - 1 :])
     # A rare event of one size is far from the rest, but has no tail beyond it.
     if tail[0] == 0 or tail[-1] < 1.5 * tail[-2 - tail_size // 10]:
         return 0.0
-    return float(np.log(tail[1:] / tail[0]).mean())
+    logs = np.log(tail[1:] / tail[0])
+    first, second = logs.mean(), np.square(logs).mean()
+    # Hill's estimate alone is far too high where the threshold lies near the mean; Dekkers's moment one is not.
+    return float(min(first, first + 1 - 0.5 / (1 - first**2 / second)))
 
 
 def _normal_score(variance_ratio: Floats, degrees: int) -> Floats:
