@@ -14,6 +14,7 @@ from bayesaction.losses.quadratic import Quadratic
 from bayesaction.losses.relative import RelativeAbsolute, RelativeSquared, Stein
 from bayesaction.losses.scoring_rules import Brier, LogLoss
 from bayesaction.losses.squared import AsymmetricSquared, Squared
+from bayesaction.losses.structures import Binder, FalseDiscoveryRate, Ranking, Shortlist, TopK, VariationOfInformation
 from bayesaction.losses.tolerance import ZeroOneWithin
 from bayesaction.losses.zero_one import ZeroOne
 
@@ -21,11 +22,13 @@ __all__ = [
     "Absolute",
     "AsymmetricSquared",
     "BinaryCrossEntropy",
+    "Binder",
     "Brier",
     "CategoricalCrossEntropy",
     "Circular",
     "CostMatrix",
     "Euclidean",
+    "FalseDiscoveryRate",
     "Huber",
     "IntervalScore",
     "Linex",
@@ -34,11 +37,15 @@ __all__ = [
     "Newsvendor",
     "Pinball",
     "Quadratic",
+    "Ranking",
     "RelativeAbsolute",
     "RelativeSquared",
     "ShortestInterval",
+    "Shortlist",
     "Squared",
     "Stein",
+    "TopK",
+    "VariationOfInformation",
     "ZeroOne",
     "ZeroOneWithin",
 ]

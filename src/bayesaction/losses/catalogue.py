@@ -14,6 +14,7 @@ from bayesaction.losses.quadratic import Quadratic
 from bayesaction.losses.relative import RelativeAbsolute, RelativeSquared, Stein
 from bayesaction.losses.scoring_rules import Brier, LogLoss
 from bayesaction.losses.squared import AsymmetricSquared, Squared
+from bayesaction.losses.structures import Binder, FalseDiscoveryRate, Ranking, Shortlist, TopK, VariationOfInformation
 from bayesaction.losses.tolerance import ZeroOneWithin
 from bayesaction.losses.zero_one import ZeroOne
 
@@ -40,4 +41,10 @@ CATALOGUE: dict[str, type[Loss]] = {
     "brier": Brier,
     "binary_cross_entropy": BinaryCrossEntropy,
     "categorical_cross_entropy": CategoricalCrossEntropy,
+    "binder": Binder,
+    "variation_of_information": VariationOfInformation,
+    "shortlist": Shortlist,
+    "false_discovery_rate": FalseDiscoveryRate,
+    "ranking": Ranking,
+    "top_k": TopK,
 }
