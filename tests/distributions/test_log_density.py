@@ -172,3 +172,11 @@ def test_refusals(function, bounds, message):
 def test_a_fault_in_the_function_is_shown():
     with pytest.raises(ValueError, match="broadcast"):
         ba.decide(ba.LogDensity(lambda theta: (np.ones(2) + np.ones(3)).sum(), FREE), "squared")
+
+
+def test_data_changed_between_decisions():
+    data = [1.0]
+    source = ba.LogDensity(lambda theta: -((theta - data[0]) ** 2), FREE)
+    assert_allclose(ba.decide(source, "absolute").action, 1)
+    data[0] = 50.0
+    assert_allclose(ba.decide(source, "absolute").action, 50)

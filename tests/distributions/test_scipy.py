@@ -100,8 +100,14 @@ def test_counts_match_a_plain_sum():
     ],
 )
 def test_infinite_risk_is_refused(frozen, loss):
-    with pytest.raises(ba.InputError, match="infinite|negative"):
+    with pytest.raises(ba.InputError, match=r"infinite|negative"):
         ba.decide(frozen, loss)
+
+
+def test_a_vague_gamma():
+    frozen = stats.gamma(0.001, scale=1000)
+    assert_allclose(ba.decide(frozen, "absolute").risk, 1, rtol=1e-8)
+    assert_allclose(ba.decide(frozen, "linex(1)").action, 0.001 * np.log(1001), rtol=1e-8)
 
 
 def test_barely_finite_risk_is_right():
@@ -119,6 +125,17 @@ def test_linex_whose_mass_lies_where_the_density_underflows():
     ("source", "mode", "ties"),
     [
         (stats.gamma(3), 2, None),
+        (stats.gamma(0.5), 0, None),
+        (stats.erlang(10**8), 1e8 - 1, None),
+        (stats.gibrat(), np.exp(-1), None),
+        (stats.beta(4, 2), 0.75, None),
+        (stats.chi2(5), 3, None),
+        (stats.invgamma(3), 0.25, None),
+        (stats.binom(9, 0.3), 2, [3]),
+        (stats.binom(9, 1), 9, None),
+        (stats.nbinom(5, 0.5), 3, [4]),
+        (stats.geom(0.2), 1, None),
+        (stats.make_distribution(stats.poisson)(mu=700), 699, [700]),
         (stats.expon(5), 5, None),
         (stats.halfnorm(), 0, None),
         (stats.laplace_asymmetric(2, 7), 7, None),
@@ -253,3 +270,13 @@ def test_refusals(source, loss, message):
 def test_draws_are_told_from_distributions_without_importing_scipy_stats():
     code = "import sys, bayesaction as ba; ba.decide([1.0, 2.0], 'squared'); sys.exit('scipy.stats' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_powers_of_far_counts_do_not_wrap():
+    decision = ba.decide(stats.zipf(3.5), lambda theta, a: theta**2 - 2 * a * theta + a * a, actions=[0, 1])
+    assert_allclose(decision.risk_at(0), stats.zipf(3.5).moment(2), rtol=1e-8)
+
+
+def test_one_action_for_a_vector():
+    decision = ba.decide(stats.dirichlet([2, 3, 4]), lambda theta, a: (theta[:, 0] * theta[:, 1] - a) ** 2)
+    assert_allclose(decision.action, 2 * 3 / (9 * 10), rtol=1e-6)

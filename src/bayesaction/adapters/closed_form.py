@@ -55,9 +55,7 @@ def _from_scipy(converter: str) -> Adapter:
 CLOSED_FORMS: dict[tuple[str, str], Adapter] = {
     ("bayesaction", "Categorical"): prepare_categorical,
     ("bayesaction", "GaussianMixture"): _prepare_gaussian,
-    ("bayesaction", "LogDensity"): lambda source, loss, event_dim: _prepare_posterior(
-        source.posterior, loss, event_dim
-    ),
+    ("bayesaction", "LogDensity"): lambda source, *rest: _prepare_posterior(source.posterior(), *rest),
     ("bayesaction", "Posterior"): _prepare_posterior,
     ("scipy", "rv_frozen"): _from_scipy("from_frozen"),
     ("scipy", "rv_generic"): _from_scipy("from_family"),

@@ -34,7 +34,8 @@ class Lattice(NamedTuple):
     def points(self, positions: np.ndarray) -> Floats:
         indices = np.unravel_index(positions, [len(each) for each in self.ticks])
         stretched = np.stack([np.sinh(each)[index] for each, index in zip(self.ticks, indices, strict=True)], axis=1)
-        return self.centre + stretched @ self.axes.T
+        points: Floats = self.centre + stretched @ self.axes.T
+        return points
 
 
 def whitening(height: Heights, peak: Floats) -> Floats:
@@ -58,7 +59,7 @@ def whitening(height: Heights, peak: Floats) -> Floats:
 def settle(height: Heights, centre: Floats, axes: Floats, first: int, budget: int) -> Lattice:
     """A lattice on which component `first` of θ depends on the first coordinate alone."""
     order = np.roll(np.arange(len(centre)), -first)
-    triangle = np.linalg.qr(axes[order].T, mode="r").T
+    triangle = np.linalg.qr(axes[order].T).R.T
     axes = (triangle * np.sign(np.diag(triangle)))[np.argsort(order)]
     steps, ends = np.full(len(centre), 0.5), np.tile([-3.0, 3.0], (len(centre), 1))
     lattice = _evaluated(height, centre, axes, steps, ends)
@@ -102,7 +103,8 @@ def _errors(weights: Floats) -> Floats:
     # The marginal's log is interpolated by a quintic, whose error goes as the sixth difference.
     logs = np.log(np.maximum(marginal, 1e-20))
     misfit = np.minimum(np.abs(np.diff(logs, 6)) / 200, 1) @ marginal[3:-3]
-    return np.array([misfit, *inner]) / marginal.sum()
+    errors: Floats = np.array([misfit, *inner]) / marginal.sum()
+    return errors
 
 
 def _needed_ends(lattice: Lattice, top: float) -> Floats:

@@ -118,4 +118,5 @@ def _checked_axis(points: Any, distinct: bool) -> Array:
 
 def _stretches(axis: Array) -> Floats:
     halves = np.diff(axis.astype(np.float64)) / 2
-    return np.append(halves, 0.0) + np.append(0.0, halves)
+    stretches: Floats = np.append(halves, 0.0) + np.append(0.0, halves)
+    return stretches

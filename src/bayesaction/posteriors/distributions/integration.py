@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bayesaction.arrays import Array, Floats
+from bayesaction.arrays import Array, Floats, Mask
 from bayesaction.errors import refuse_where
 from bayesaction.kernels.panels import worst_panels
 from bayesaction.posteriors.distributions.mesh import MOST_AT_ONCE, MOST_PANELS, Mesh
@@ -21,11 +21,11 @@ def integrate(mesh: Mesh, function: Callable[[Floats], Array], cells: int, kinks
     `grain` is how finely the function can tell its points apart. An integral that diverges is infinite.
     """
     base, tails = mesh.panels, mesh.tails
-    left, right = np.broadcast_to(base.left, (len(base.left), cells)), base.right + np.zeros(cells)
+    left, right = base.left + np.zeros(cells), base.right + np.zeros(cells)
     groups, holds_kink = [base], None
     if len(kinks) and not mesh.shape.discrete:
-        holds_kink = ((left < kinks[:, np.newaxis]) & (kinks[:, np.newaxis] < right)).any(axis=0)
-        groups.append(_cut_at_kinks(mesh, left, right, kinks))
+        pieces, holds_kink = _cut_at_kinks(mesh, left, right, kinks)
+        groups.append(pieces)
 
     # One call serves the mesh, the pieces about the kinks and the tails.
     blocks = [each.reshape(-1, each.shape[-1]) for each in (*(group.nodes for group in groups), tails.probes)]
@@ -49,13 +49,13 @@ def integrate(mesh: Mesh, function: Callable[[Floats], Array], cells: int, kinks
         if not len(chosen) or len(left) > 2 * MOST_PANELS + len(base.left) or depth > _DEEPEST:
             break
         # A round costs much the same up to some hundreds of nodes.
-        pieces = 32 if chosen.size <= 2 else 8 if chosen.size <= 32 else 4
+        count = 32 if chosen.size <= 2 else 8 if chosen.size <= 32 else 4
         start, stop, (rows, columns) = retire(left, right, chosen)
         sums[:, rows, columns] = 0.0
-        finer = mesh.split(start, stop, pieces)
+        finer = mesh.split(start, stop, count)
         points = finer.nodes.reshape(-1, cells)
         added = _sums(finer, _as_columns(np.asarray(function(points)), points.shape), grain)
-        fresh, depth = len(left), depth * (pieces if len(chosen) < MOST_AT_ONCE else 1)
+        fresh, depth = len(left), depth * (count if len(chosen) < MOST_AT_ONCE else 1)
         left, right = np.concatenate([left, finer.left]), np.concatenate([right, finer.right])
         sums = np.concatenate([sums, added], axis=1)
         if depth > _POLE_DEPTH and not mesh.shape.discrete:  # A sliver that still holds much of the integral.
@@ -69,7 +69,7 @@ def integrate(mesh: Mesh, function: Callable[[Floats], Array], cells: int, kinks
         )
     if depth > _POLE_DEPTH:
         total[pole] *= np.inf
-    total += tails.integral(values[stops[-2] :].reshape(3, 2, *values.shape[1:]))
+    total += tails.integral(values[stops[-2] :].reshape(3, 2, *values.shape[1:]), size)
     result: Array = (total.view(np.complex128) if first.dtype.kind == "c" else total).reshape(cells, *first.shape[2:])
     return result
 
@@ -87,8 +87,8 @@ def _sums(panels: Panels, values: Floats, grain: Floats) -> Floats:
     return panels.sums(values[: count * NODES].reshape(count, NODES, *values.shape[1:]), grain)
 
 
-def _cut_at_kinks(mesh: Mesh, left: Floats, right: Floats, kinks: Floats) -> Panels:
-    """Two panels for each kink: the stretch before it, and the one after unless that ends at the next kink."""
+def _cut_at_kinks(mesh: Mesh, left: Floats, right: Floats, kinks: Floats) -> tuple[Panels, Mask]:
+    """For each kink, the stretch before it and, unless another kink ends it, the one after; and what they replace."""
     kinks = np.sort(kinks, axis=0)
     inside = (left < kinks[:, np.newaxis]) & (kinks[:, np.newaxis] < right)
     held, row, cells = inside.any(axis=1), inside.argmax(axis=1), np.arange(kinks.shape[1])
@@ -96,7 +96,7 @@ def _cut_at_kinks(mesh: Mesh, left: Floats, right: Floats, kinks: Floats) -> Pan
     start[1:] = np.maximum(start[1:], kinks[:-1])
     stop[:-1] = np.where(kinks[1:] < stop[:-1], kinks[:-1], stop[:-1])
     start, middle, stop = np.where(held, [start, kinks, stop], mesh.frame[1])
-    return mesh.lay(np.concatenate([start, middle]), np.concatenate([middle, stop]))
+    return mesh.lay(np.concatenate([start, middle]), np.concatenate([middle, stop])), np.asarray(inside.any(axis=0))
 
 
 def _insist_near(kinks: Floats, left: Floats, right: Floats, sums: Floats) -> None:
@@ -133,4 +133,5 @@ def invert(mesh: Mesh, tail: Floats, upper: Array) -> Floats:
         if not mesh.shape.discrete and ((tilt < 1e-5) & (tilt * share < 1e-10) | ~(share > 1e-14)).all():
             break
     way = (right - left) * np.clip(np.nan_to_num(remaining / mass), 0, 1)
-    return np.where(upper, right - way, left + way)
+    points: Floats = np.where(upper, right - way, left + way)
+    return points

@@ -52,6 +52,9 @@ class Joint(Posterior):
             return np.where(suspect & (np.abs(outer) > 0.01 * size), np.copysign(np.inf, outer), mean)
         return mean
 
+    def landmarks(self, count: int) -> Floats:
+        return self.as_points().landmarks(count)
+
     def moments(self) -> Moments:
         return Moments(*(each[np.newaxis] for each in self.marginals().moments()))
 

@@ -4,7 +4,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from bayesaction.arrays import Array, Floats
+from bayesaction.arrays import Array, Floats, Mask
 from bayesaction.errors import InputError
 from bayesaction.posteriors.base import Posterior
 from bayesaction.posteriors.distributions.cubature import FELT, FURTHEST, Heights, Lattice, log_total, settle, whitening
@@ -47,14 +47,15 @@ class JointDensity(Joint):
         scales = 10 ** generator.triangular(-2, 0, 4, (count, 1))
         walls = np.isfinite(self.box.low).astype(int) + np.isfinite(self.box.high)
         free = spread * np.choose(walls, [scales, np.minimum(scales, 3), 1.0])
-        return np.r_[self.starts, self.box.bounded(free)]
+        candidates: Floats = np.r_[self.starts, self.box.bounded(free)]
+        return candidates
 
     @cached_property
     def _hills(self) -> tuple[Floats, Floats, Floats]:
         """In free coordinates: each peak that has any mass, its whitening and its log height."""
         if len(self.box.low) > MOST_INTEGRATED:
             raise InputError(
-                f"A LogDensity is integrated in at most {MOST_INTEGRATED} dimensions, not {len(self.box.low)}. "
+                f"A joint density is integrated in at most {MOST_INTEGRATED} dimensions, not {len(self.box.low)}. "
                 'Only its mode can be found, with "zero_one". For any other loss, sample it and pass the draws.'
             )
         free = self.box.free(self._candidates)
@@ -133,8 +134,8 @@ class JointDensity(Joint):
         return Mode(peaks[:1], np.zeros(1), self._normalised(heights[:1]), others)
 
 
-def _rim(lattice: Lattice) -> Array:
-    rim = lattice.log_weights < lattice.log_weights.max() + FELT + 10
+def _rim(lattice: Lattice) -> Mask:
+    rim: Mask = lattice.log_weights < lattice.log_weights.max() + FELT + 10
     for ticks in np.ix_(*lattice.ticks):
         rim |= np.abs(ticks) > FURTHEST - 4
     return rim

@@ -69,11 +69,13 @@ class LineShape(Shape):
         masses = levels + np.log(widths)
         marks = (peaks + widths * _FLANKS)[:, masses > masses.max() - 200]
         quartiles = _quartiles(np.r_[points, around.ravel()], np.r_[heights, fall.ravel()])
-        return np.r_[quartiles, marks.ravel()][:, np.newaxis]
+        column: Floats = np.r_[quartiles, marks.ravel()][:, np.newaxis]
+        return column
 
 
 def _quartiles(points: Floats, heights: Floats) -> Floats:
     order = np.argsort(points)
     points, density = points[order], np.exp(heights[order] - heights.max())
     mass = np.r_[0.0, (np.diff(points) * np.minimum(density[1:], density[:-1])).cumsum()]
-    return np.interp(mass[-1] * np.array([0.25, 0.5, 0.75]), mass, points)
+    quartiles: Floats = np.interp(mass[-1] * np.array([0.25, 0.5, 0.75]), mass, points)
+    return quartiles

@@ -1,11 +1,11 @@
 """A posterior known through its unnormalised log density."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from bayesaction.arrays import Floats
 from bayesaction.errors import InputError, InputTypeError
 from bayesaction.posteriors.base import Posterior
 from bayesaction.posteriors.distributions.joint_density import JointDensity
@@ -46,13 +46,16 @@ class LogDensity:
         self.starts = self.starts.reshape(-1, dimensions)
         if not np.isfinite(self.starts).all():
             raise InputError("The starts are not all finite. Give points near the peaks.")
+        self._last: tuple[Floats, Posterior] | None = None
 
-    @cached_property
     def posterior(self) -> Posterior:
-        """Kept, so that a second decision costs few further calls of the function."""
+        """A second decision reuses the work of the first, unless the function's values have changed with its data."""
         box = Unbounding(*self.bounds.reshape(-1, 2).T)
         trials = box.bounded(np.random.default_rng(0).normal(size=(_TRIALS, len(box.low))))
         function = Batched(self.function, np.r_[self.starts[:2], trials], vector=self.bounds.ndim == 2)
+        seen = function.at_trials
+        if self._last and np.isfinite(seen).any() and np.array_equal(seen, self._last[0], equal_nan=True):
+            return self._last[1]
         fast = function.layout is not None
         posterior: Posterior
         if len(box.low) == 1:
@@ -61,4 +64,5 @@ class LogDensity:
         else:
             posterior = JointDensity(function, box, self.starts, 1 << 22 if fast else 1 << 17)
         posterior.cell_shape = (1,) if self.bounds.shape == (1, 2) else ()
+        self._last = seen, posterior
         return posterior

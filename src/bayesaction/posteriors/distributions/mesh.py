@@ -97,7 +97,8 @@ def _scaled(panels: Panels, log_unit: Floats, ends: Floats | None = None) -> Pan
 
 
 def _coarseness(frame: Floats) -> Floats:
-    return np.spacing(np.abs(frame[1])) / frame[3:].max(axis=0)
+    share: Floats = np.spacing(np.abs(frame[1])) / frame[3:].max(axis=0)
+    return share
 
 
 def _frame(shape: Shape, marks: Floats) -> Floats:
@@ -105,7 +106,7 @@ def _frame(shape: Shape, marks: Floats) -> Floats:
     frame[0], frame[2] = shape.support()
     low, centre, high, widths = frame[0], frame[1], frame[2], frame[3:]
     centre[:], widths[:] = marks[1], np.abs(marks[[0, 2]] - marks[1])
-    refuse_where(~np.isfinite(frame[[1, 3, 4]]).all(axis=0), "The quartiles of {cell} are not finite. Check it.")
+    refuse_where(~np.isfinite(centre + widths.sum(axis=0)), "The quartiles of {cell} are not finite. Check it.")
     if shape.discrete:
         widths[:] = np.maximum(widths, 1)
         return frame

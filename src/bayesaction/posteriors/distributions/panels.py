@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesaction.arrays import Floats, Indices
+from bayesaction.arrays import Array, Floats, Indices
 from bayesaction.kernels.panels import place, weigh
 from bayesaction.posteriors.distributions.shape import Shape
 
@@ -22,7 +22,8 @@ def _rule(fractions: Floats, count: float) -> Floats:
     basis = [np.zeros(NODES), np.ones(NODES)]
     for degree in range(1, NODES):
         basis.append(((fractions - 0.5) * basis[-1] - steps[degree - 1] * basis[-2]) / steps[degree])
-    return np.linalg.inv(np.array(basis[1:]).T)[[0, -3, -2, -1]]
+    rule: Array = np.linalg.inv(np.array(basis[1:]).T)[[0, -3, -2, -1]]
+    return rule
 
 
 @cache
@@ -61,12 +62,12 @@ class Panels(NamedTuple):
         return weights
 
     def joined(self, other: "Panels") -> "Panels":
-        return Panels(*map(np.concatenate, zip(self, other, strict=True)))
+        return Panels._make(map(np.concatenate, zip(self, other, strict=True)))
 
     def taken(self, order: Indices) -> "Panels":
         """Each cell's own choice of panels."""
         indices = [order if each.ndim == 2 else order[:, np.newaxis] for each in self]
-        return Panels(*(np.ascontiguousarray(np.take_along_axis(a, i, 0)) for a, i in zip(self, indices, strict=True)))
+        return Panels._make(np.take_along_axis(each, at, 0).copy() for each, at in zip(self, indices, strict=True))
 
 
 def lay_panels(shape: Shape, frame: Floats, left: Floats, right: Floats) -> Panels:

@@ -63,7 +63,8 @@ def find_modes(shape: Shape) -> Mode:
     peak, top = np.where(top > first, peak, start), np.maximum(top, first)
 
     # A smooth top is level to eight digits, so its middle is found from where it has fallen a little on each side.
-    drop = 1e-14 * (100 + 2 * np.abs(peak)) if shape.discrete else np.fmax(1e-10, 1e3 * np.spacing(np.abs(top)))
+    noise = _noise(height, shape, peak, top)
+    drop = np.maximum(1e-13, 4 * noise) if shape.discrete else np.maximum(1e-10, 1e3 * noise)
     fallen = heights[:, np.newaxis] < top - drop
     low, high = (_last_above(height, peak, each, top - drop) for each in _neighbours(nodes, peak, fallen))
     if shape.discrete:
@@ -71,8 +72,8 @@ def find_modes(shape: Shape) -> Mode:
         flat = high - low > _MOST_LISTED
         peak = np.where(flat, np.floor((low + high) / 2), low)
     else:
-        at_low = np.isfinite(low_bound) & ((low <= nodes[0] + 1e-12 * mesh.frame[3]) | (start == nodes[0]))
-        at_high = np.isfinite(high_bound) & ((high >= nodes[-1] - 1e-12 * mesh.frame[4]) | (start == nodes[-1]))
+        at_low = np.isfinite(low_bound) & ((low <= nodes[0]) | (start == nodes[0]))
+        at_high = np.isfinite(high_bound) & ((high >= nodes[-1]) | (start == nodes[-1]))
         shoulders = height(low + (high - low) * _STEPS[[2, 14]]).min(axis=0)
         flat = (shoulders >= top - drop / 100) & (high - low > 1e-6 * mesh.frame[3:].min(axis=0))
         low, high = np.where(at_low, low_bound, low), np.where(at_high, high_bound, high)
@@ -80,7 +81,7 @@ def find_modes(shape: Shape) -> Mode:
         symmetric = ~(flat | at_low | at_high) & (np.abs(peak - centre) < 1e-10 * mesh.frame[3:].min(axis=0))
         peak = np.where(symmetric, centre, peak)
 
-    tied = top >= top.max(axis=0) - np.fmin(drop, 1e-3) * (1 if shape.discrete else 10)
+    tied = top >= top.max(axis=0) - (drop if shape.discrete else np.maximum(1e-9, 10 * noise))
     best, cells = np.where(tied, peak, np.inf).argmin(axis=0), np.arange(shape.cells)
     others = np.full(shape.cells, None)
     listed = shape.discrete & ~flat & (high > low)
@@ -88,6 +89,16 @@ def find_modes(shape: Shape) -> Mode:
         others[cell] = _others(*(each[tied[:, cell], cell] for each in (peak, low, high, listed)))
     low, high = (np.where(flat, end, np.nan)[best, cells] for end in (low, high))
     return Mode(peak[best, cells], np.zeros(shape.cells), top[best, cells], others, low, high)
+
+
+def _noise(height: Heights, shape: Shape, peak: Floats, top: Floats) -> Floats:
+    """The rounding error in the log density about each peak, which is large where big terms cancel."""
+    width = shape.mesh.frame[3:].min(axis=0)
+    step = np.where(width > 1000, 1.0, 0.0) if shape.discrete else 1e-7 * np.minimum(width, np.abs(peak))
+    ripples = np.abs(np.diff(height(peak + 64 * step * (_STEPS - 0.5)), 3, axis=0))
+    # The median ignores a kink or a jump at the peak itself.
+    found: Floats = np.fmax(np.nan_to_num(np.median(ripples, axis=0), posinf=0), np.spacing(np.abs(top)))
+    return np.minimum(found + (1e-15 * np.minimum(np.abs(peak), 1e7) if shape.discrete else 0), 1e-3)
 
 
 def _whole_heights(shape: Shape, points: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """SciPy's distributions of one number, in both of its styles, as shapes."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from copy import copy
 from functools import cached_property
 from typing import Any, Self
@@ -16,6 +17,18 @@ _QUARTILES = np.array([[0.25], [0.5], [0.75]])
 _CLOSED_FORMS = {
     *("beta", "cauchy", "chi2", "expon", "f", "gamma", "invgamma", "laplace", "logistic", "lognorm", "pareto", "t"),
     *("uniform", "bernoulli", "binom", "geom", "nbinom", "poisson"),
+}
+# NaN where there is no single peak. See `Shape.peak` for counts.
+_PEAKS: dict[str | None, Callable[..., Floats]] = {
+    "beta": lambda a, b: np.where((a > 1) & (b > 1), (a - 1) / (a + b - 2), np.nan),
+    "chi2": lambda df: np.maximum(df - 2, 0),
+    "gamma": lambda a: np.maximum(a - 1, 0),
+    "invgamma": lambda a: 1 / (a + 1),
+    "lognorm": lambda s: np.exp(-s * s),
+    "binom": lambda n, p: np.minimum((n + 1) * p, n + 0.5),
+    "geom": np.ones_like,
+    "nbinom": lambda n, p: np.maximum((n - 1) * (1 - p) / p, 0),
+    "poisson": np.copy,
 }
 
 
@@ -43,7 +56,10 @@ class _ScipyShape(Shape):
             first = self.log_density(low + np.arange(3.0)[:, np.newaxis])
             if (np.diff(first, axis=0) < 0).all() and np.isinf(self.support()[1]).all():
                 return low + np.zeros((3, 1))
-        return np.asarray(self._call("ppf", "icdf", _QUARTILES), np.float64)
+        quartiles = np.asarray(self._call("ppf", "icdf", _QUARTILES), np.float64)
+        if not self.discrete and (crushed := quartiles[1] - low < 1e-30).any():  # As under a gamma of tiny shape.
+            return np.where(crushed, low + _QUARTILES * (self._call("ppf", "icdf", 1 - 1e-12) - low), quartiles)
+        return quartiles
 
     def log_tail(self, points: Floats, upper: bool) -> Floats:
         low, high = self.support()
@@ -61,13 +77,23 @@ class FamilyShape(_ScipyShape):
         self.family, self.parameters = family, parameters
         self.cells = len(parameters[0]) if parameters else 1
         self.discrete = isinstance(family, scipy.stats.rv_discrete)
-        self.name = family.name if type(family) is type(getattr(scipy.stats, family.name, None)) else None
+        name: str = family.name
+        self.name = name if type(family) is type(getattr(scipy.stats, name, None)) else None
 
     def take_cells(self, cells: slice) -> Self:
         return type(self)(self.family, [each[cells] for each in self.parameters])
 
     def _call(self, old_name: str, new_name: str, *points: Any) -> Any:
         return getattr(self.family, old_name)(*points, *self.parameters)
+
+    def log_density(self, points: Floats) -> Floats:
+        if self.name not in _CLOSED_FORMS:
+            return super().log_density(points)
+        # The hooks that SciPy documents for subclasses. Its checks would cost more than a whole integral.
+        low, high = self.support()
+        heights = (self.family._logpmf if self.discrete else self.family._logpdf)(points, *self.parameters)
+        impossible = (points < low) | (points > high) | (self.discrete and points != np.floor(points))
+        return np.where(impossible, -np.inf, heights)
 
     def support(self) -> tuple[Floats, Floats]:
         if self.name == "vonmises":  # SciPy repeats its density along the whole line.
@@ -76,7 +102,8 @@ class FamilyShape(_ScipyShape):
 
     def landmarks(self) -> Floats:
         if self.discrete and (known := self.moments()):
-            return np.round(known.mean + np.sqrt(known.variance) * np.array([[-1.0], [0.0], [1.0]]))
+            marks: Floats = np.round(known.mean + np.sqrt(known.variance) * np.array([[-1.0], [0.0], [1.0]]))
+            return marks
         bin_edges = getattr(self.family, "_hbins", np.empty(0))  # Of a histogram. Without them it is only slower.
         return np.concatenate([super().landmarks(), bin_edges[:, np.newaxis] + np.zeros(self.cells)])
 
@@ -97,6 +124,10 @@ class FamilyShape(_ScipyShape):
             return None
         found: Floats = self._call("ppf", "icdf", np.clip(level, 0, 1))
         return None if np.isnan(found).any() else found
+
+    def peak(self) -> Floats | None:
+        found = _PEAKS[self.name](*self.parameters) if self.name in _PEAKS else None
+        return None if found is None or np.isnan(found).any() else found
 
 
 class VariableShape(_ScipyShape):

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cached_property
+from copy import copy
 from typing import TYPE_CHECKING, Self
 
 from bayesaction.arrays import Floats
@@ -24,6 +24,7 @@ class Shape(ABC):
     normalised: bool = True
     divisible: bool = True
     """Whether `take_cells` is cheap."""
+    _mesh: "Mesh | None" = None
 
     @abstractmethod
     def log_density(self, points: Floats) -> Floats:
@@ -54,14 +55,16 @@ class Shape(ABC):
         return None
 
     def peak(self) -> Floats | None:
-        """The one mode."""
+        """The one mode. For whole numbers its floor is the mode, tied with the number before if it is whole itself."""
         return None
 
-    @cached_property
+    @property
     def mesh(self) -> "Mesh":
         from bayesaction.posteriors.distributions.mesh import build_mesh  # It builds on this class.
 
-        return build_mesh(self)
+        if self._mesh is None:  # Before Python 3.12, cached_property would have the threads take turns.
+            self._mesh = build_mesh(copy(self))  # A copy, or the two would keep each other alive.
+        return self._mesh
 
 
 class Tilted(Shape):

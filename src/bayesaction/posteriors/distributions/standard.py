@@ -14,6 +14,7 @@ from bayesaction.posteriors.base import Expectile, Moments, Quantile
 from bayesaction.posteriors.distributions.integration import integrate, invert
 from bayesaction.posteriors.distributions.mesh import Mesh, normalised_log_density
 from bayesaction.posteriors.distributions.panels import log_heights
+from bayesaction.posteriors.distributions.peaks import find_modes
 from bayesaction.posteriors.distributions.shape import Shape, Tilted
 from bayesaction.posteriors.modes.mode import Mode
 
@@ -43,7 +44,8 @@ def moments(shape: Shape) -> Moments:
 
 def cdf(shape: Shape, point: Floats) -> Floats:
     if (known := shape.log_tail(point[np.newaxis], upper=False)) is not None:
-        return np.exp(known[0])
+        probability: Floats = np.exp(known[0])
+        return probability
     return np.minimum(_expect(shape, lambda points: points <= point, point), 1.0)
 
 
@@ -53,9 +55,20 @@ def density(shape: Shape, point: Floats) -> Floats:
     return np.where((point < low) | (point > high), 0.0, np.exp(heights))
 
 
-def with_normalised_height(shape: Shape, mode: Mode) -> Mode:
-    assert mode.density is not None
-    return mode if shape.normalised else mode._replace(density=mode.density - proper_mesh(shape).log_total)
+def mode(shape: Shape) -> Mode:
+    """Its `density` is the normalised height, also of an atom."""
+    others = np.full(shape.cells, None)
+    if (peak := shape.peak()) is None:
+        found = find_modes(shape)
+        assert found.density is not None
+        return found._replace(density=np.exp(found.density - (0 if shape.normalised else proper_mesh(shape).log_total)))
+    if shape.discrete:
+        whole = np.round(peak)
+        tied = (np.abs(peak - whole) <= 8 * np.spacing(whole)) & (whole > shape.support()[0])
+        for cell in np.flatnonzero(tied):
+            others[cell] = whole[cell : cell + 1]
+        peak = np.where(tied, whole - 1, np.floor(peak))
+    return Mode(peak, np.zeros(shape.cells), density(shape, peak), others)
 
 
 def quantile_ends(shape: Shape, level: Floats) -> tuple[Floats, Floats]:

@@ -30,10 +30,12 @@ class Tails(NamedTuple):
     def masses(self) -> Floats:
         return _beyond(self.weights[-1], self.decay)
 
-    def integral(self, values: Floats) -> Floats:
-        """Takes a function's values at the probes, with a last axis of outputs."""
+    def integral(self, values: Floats, size: Floats) -> Floats | float:
+        """Takes a function's values at the probes, with a last axis of outputs, and the size of its integral so far."""
         weights = self.weights[..., np.newaxis]
         terms = np.where(weights > 0, weights * values, 0.0)
+        if (np.abs(terms[-1]) <= 1e-60 * size).all():
+            return 0.0
         # A jump between two probes fakes one rise, but not two.
         decay = (np.log(np.abs(terms[:-1] / terms[1:])) / self.steps[..., np.newaxis]).max(axis=0)
         both: Floats = _beyond(terms[-1], np.where(np.isfinite(decay), decay, self.decay[..., np.newaxis])).sum(axis=0)

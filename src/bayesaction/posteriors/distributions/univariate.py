@@ -12,7 +12,6 @@ from bayesaction.posteriors.base import Expectile, Moments, PerCell, Posterior, 
 from bayesaction.posteriors.distributions import standard
 from bayesaction.posteriors.distributions.integration import integrate
 from bayesaction.posteriors.distributions.mesh import normalised_log_density
-from bayesaction.posteriors.distributions.peaks import find_modes
 from bayesaction.posteriors.distributions.shape import Shape, Tilted
 from bayesaction.posteriors.driver import map_tiles
 from bayesaction.posteriors.modes.mode import Mode
@@ -33,17 +32,21 @@ class Univariate(Posterior):
         self.shape, self.continuous = shape, not shape.discrete
         self.cells = max(shape.cells, np.size(location), np.size(scale))
         self.location, self.scale = location + np.zeros(self.cells), scale + np.zeros(self.cells)
-        if shape.discrete and not (self.location % 1).any():
+        self._kind = np.int64 if shape.discrete and not (self.location % 1).any() else np.float64
+        if self._kind is np.int64 and np.abs(self.support()).max() < 2**15:  # Further out, a user's θ⁴ could wrap.
             self.dtype = np.dtype(np.int64)
         self._shapes: dict[tuple[int, int], Shape] = {}
 
-    def take_cells(self, cells: slice) -> "Univariate":  # type: ignore[override]
+    def take_cells(self, cells: slice) -> "Univariate":
         shape = self.shape
         if shape.cells > 1:
             shape = self._shapes.get((cells.start, cells.stop)) or shape.take_cells(cells)
             if self.cells <= _MOST_KEPT_MESHES:
                 self._shapes[cells.start, cells.stop] = shape
         return Univariate(shape, self.location[cells], self.scale[cells])
+
+    def repeated(self, count: int) -> "Univariate | None":
+        return Univariate(self.shape, self.location.repeat(count), self.scale) if self.cells == 1 else None
 
     def cells_per_tile(self) -> int:
         return _TILE_CELLS if self.shape.divisible else self.cells
@@ -136,7 +139,8 @@ class Univariate(Posterior):
 
     def probabilities(self, values: Floats) -> Floats:
         if self.continuous:
-            return ((values[:, np.newaxis] == self.location) & (self.scale == 0)).T.astype(np.float64)
+            found: Floats = ((values[:, np.newaxis] == self.location) & (self.scale == 0)).T.astype(np.float64)
+            return found
         with np.errstate(all="ignore"):
             return np.exp(normalised_log_density(self.shape, self._standardised(values[:, np.newaxis]))).T
 
@@ -146,24 +150,18 @@ class Univariate(Posterior):
             raise InputError(
                 f"This distribution is {kind}, so ZeroOne(discrete={discrete}) cannot apply. Leave it out."
             )
-        with np.errstate(all="ignore"):
-            if (peak := self.shape.peak()) is not None:
-                found = Mode(peak, np.zeros(1), self.shape.log_density(peak[np.newaxis])[0])
-            else:
-                found = self._ask(lambda shape: standard.with_normalised_height(shape, find_modes(shape)))
-            assert found.density is not None
-            location, height, certain = self._theta(found.location), np.exp(found.density) / self.scale, self.scale == 0
-        others = np.full(self.cells, None)
-        for cell, each in enumerate(() if found.others is None else np.broadcast_to(found.others, self.cells)):
-            if each is not None:
-                others[cell] = (self.location[cell] + self.scale[cell] * each).astype(self.dtype)
+        found, certain, others = self._ask(standard.mode), self.scale == 0, np.full(self.cells, None)
+        location, height = self._theta(found.location), found.density / np.where(certain, 1.0, self.scale)
+        ties = np.broadcast_to(found.others, self.cells)
+        for cell in np.flatnonzero([each is not None for each in found.others] & ~certain):
+            others[cell] = (self.location[cell] + self.scale[cell] * ties[cell]).astype(self._kind)
         low, high = (None if end is None else self._theta(end) for end in (found.low, found.high))
         if self.shape.discrete:
-            return Mode(location.astype(self.dtype), height, None, others, low, high)
+            return Mode(location.astype(self._kind), height, None, others, low, high)
         return Mode(location, certain.astype(np.float64), np.where(certain, np.nan, height), others, low, high)
 
     def sample(self, draws: int, generator: np.random.Generator) -> Array:
-        return self._rough_quantiles(generator.uniform(2.0**-53, 1, (self.cells, draws))).astype(self.dtype)
+        return self._rough_quantiles(generator.uniform(2.0**-53, 1, (self.cells, draws))).astype(self._kind)
 
     def _rough_quantiles(self, levels: Floats) -> Floats:
         """Takes (cells, levels), and gives (levels, cells)."""
@@ -174,7 +172,7 @@ class Univariate(Posterior):
     def as_points(self) -> Points:
         with np.errstate(all="ignore"):
             nodes, weights = standard.points(self.shape)
-        theta = self._theta(nodes).astype(self.dtype)
+        theta = self._theta(nodes).astype(self._kind)
         return Points(theta, np.ascontiguousarray(weights.T))
 
     def reweighted(self, factor: Callable[[Array], Array]) -> "Univariate":

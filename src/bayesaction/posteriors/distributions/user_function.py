@@ -19,10 +19,12 @@ class Batched:
     def __init__(self, function: Callable[..., Any], trials: Floats, vector: bool) -> None:
         """`trials` are some points within the bounds."""
         self.vector = vector
+        self.function: Callable[..., Any]
         self.function = (lambda theta: function(*theta)) if vector and _takes(function, trials.shape[1]) else function
-        expected = self._one_by_one(trials)
+        self.at_trials = expected = self._one_by_one(trials)
         if np.isnan(expected).all():
             self._one(trials[0])  # If it raises at every point, that is a fault to be seen.
+        layouts: list[Callable[[Floats], Floats]]
         layouts = [np.copy, lambda points: points.T.copy()] if vector else [lambda points: points[:, 0].copy()]
         self.layout = next((each for each in layouts if self._reproduces(each, trials, expected)), None)
 

@@ -1,0 +1,94 @@
+"""Each loss in the catalogue gives the same answer by quadrature as on a fine table of the same distribution."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+import bayesaction as ba
+from bayesaction import losses
+from bayesaction.losses.catalogue import CATALOGUE
+
+ARGUMENTS = {
+    "pinball": (0.8,),
+    "newsvendor": (3, 1),
+    "asymmetric_squared": (4,),
+    "linex": (2,),
+    "huber": (0.1,),
+    "zero_one_within": (0.1,),
+    "interval_score": (0.2,),
+    "shortest_interval": (0.8,),
+    "quadratic": (np.array([[2.0, 1.0], [1.0, 3.0]]),),
+    "cost_matrix": (np.array([[0.0, 1.0], [5.0, 0.0]]),),
+}
+UNIT = np.linspace(0, 1, 20_001)[1:-1]
+PLANE = np.linspace(0, 1, 402)[1:-1]
+BETAS = stats.beta([6, 9], [3, 4])
+
+
+def tilted_betas(x, y):
+    return 5 * np.log(x) + 2 * np.log1p(-x) + 8 * np.log(y) + 3 * np.log1p(-y) + 3 * x * y
+
+
+def table(frozen, values):
+    return ba.Grid(values, mass=frozen.pmf(values[:, np.newaxis]).T)
+
+
+PAIRS = {
+    "frozen": (BETAS, ba.Grid(UNIT, BETAS.pdf(UNIT[:, np.newaxis]).T), 1e-3),
+    "variable": (stats.make_distribution(stats.beta)(a=6, b=3), ba.Grid(UNIT, stats.beta.pdf(UNIT, 6, 3)), 1e-3),
+    "log density": (ba.LogDensity(stats.beta(6, 3).logpdf, (0, 1)), ba.Grid(UNIT, stats.beta.pdf(UNIT, 6, 3)), 1e-3),
+    "counts": (stats.poisson([2.5, 70.2], 1), table(stats.poisson([2.5, 70.2], 1), np.arange(1, 300)), 1e-8),
+    "yes or no": (stats.bernoulli([0.1, 0.7]), table(stats.bernoulli([0.1, 0.7]), np.arange(2)), 1e-8),
+    "classes": (ba.Categorical([[0.9, 0.1], [0.3, 0.7]]), table(stats.bernoulli([0.1, 0.7]), np.arange(2)), 1e-8),
+    "plane": (
+        ba.LogDensity(tilted_betas, [(0, 1), (0, 1)]),
+        ba.Grid((PLANE, PLANE), np.exp(tilted_betas(*np.ix_(PLANE, PLANE)))),
+        2e-2,
+    ),
+}
+OF_CLASSES = ("cost_matrix", "log_loss", "brier")
+
+
+def outcome(source, loss):
+    try:
+        return ba.decide(source, loss)
+    except (ba.InputError, ba.InputTypeError):
+        return None
+
+
+@pytest.mark.parametrize("name", CATALOGUE)
+@pytest.mark.parametrize("kind", PAIRS)
+def test_catalogue(kind, name):
+    source, reference, tolerance = PAIRS[kind]
+    loss = CATALOGUE[name](*ARGUMENTS.get(name, ()))
+    found, expected = outcome(source, loss), outcome(reference, loss)
+    if kind == "counts" and name in OF_CLASSES:  # The table ends, and the counts do not.
+        expected = None
+    assert (found is None) == (expected is None)
+    if expected is not None:
+        # On a table, many windows of one length hold enough mass.
+        slack = tolerance * (10 if name == "shortest_interval" else 1)
+        assert_allclose(found.action, expected.action, rtol=slack, atol=tolerance / 1e3)
+        assert_allclose(found.risk, expected.risk, rtol=tolerance)
+        assert_allclose(found.risk_at(found.action), found.risk, rtol=1e-7)
+
+
+@pytest.mark.parametrize("kind", ["frozen", "log density", "counts", "plane"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"loss": lambda theta, a: np.abs(theta - a) ** 1.5},
+        {"loss": losses.Squared() + 2 * losses.Absolute()},
+        {"loss": "squared", "actions": [0.2, 0.7, 3]},
+        {"loss": "absolute", "actions": ba.Interval(0, 0.5)},
+        {"loss": "pinball(0.9)", "actions": ba.Integers(0, 100)},
+        {"loss": "squared", "actions": ba.Budget(1, total=0.6)},
+        {"loss": "absolute", "limit": ba.Chance(lambda theta, a: theta > a, 0.2)},
+    ],
+)
+def test_other_problems(kind, options):
+    source, reference, tolerance = PAIRS[kind]
+    found, expected = ba.decide(source, **options), ba.decide(reference, **options)
+    assert_allclose(found.action, expected.action, rtol=max(tolerance, 1e-4))
+    assert_allclose(found.risk, expected.risk, rtol=tolerance)
