@@ -130,6 +130,8 @@ class _Trial:
         return self._same(self.best.risk, terms.mean(axis=0), "the risk is not the formula's mean at the action")
 
     def optimum(self) -> bool:
+        if self.loss.couples_cells:  # One cell may then do worse so that the whole does better.
+            return False
         for _, risk in self._others:
             _require(~(risk < self.best.risk - self.slack), "another action has less risk", risk, self.best.risk)
         return True
@@ -159,7 +161,7 @@ class _Trial:
         return self._same(risk, wanted.risk, f"the action differs from that of {name}")
 
     def cells(self) -> bool:
-        if self.points.indivisible or self.points.cells == 1:
+        if self.points.indivisible or self.loss.couples_cells or self.points.cells == 1:
             return False
         cells = [slice(cell, cell + 1) for cell in range(self.points.cells)]
         alone = [solve(Problem(self.points.take_cells(each), self.loss.take_cells(each))) for each in cells]

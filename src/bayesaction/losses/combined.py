@@ -40,6 +40,7 @@ class Scaled(Wrapper):
     kinks = _of_inner("kinks")
     convergence_rate = _of_inner("convergence_rate")
     has_numeric_action = _of_inner("has_numeric_action")
+    has_structured_action = _of_inner("has_structured_action")
     joint = _of_inner("joint")
 
     def __post_init__(self) -> None:
@@ -150,7 +151,7 @@ class Sum(Loss):
             while isinstance(part, Scaled):
                 part = part.inner
             listed = isinstance(part, FiniteLoss) or part.action_labels(posterior) is not None
-            if listed or not part.has_numeric_action or part.action_axis(posterior) is not None:
+            if listed or part.has_structured_action or part.action_axis(posterior) is not None:
                 raise InputError(
                     f"{part} cannot be added to another loss, since its action is not an estimate of θ. "
                     "Use it alone, or write the sum as one CostMatrix or as a function."

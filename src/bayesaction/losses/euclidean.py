@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bayesaction.arrays import Array, Floats
+from bayesaction.errors import refuse_where
 from bayesaction.kernels.geometric_median import geometric_medians
 from bayesaction.losses.base import Loss, signed_error
 from bayesaction.losses.optimum import Optimum
@@ -14,6 +15,7 @@ from bayesaction.posteriors.base import Posterior
 from bayesaction.posteriors.driver import map_tiles
 from bayesaction.posteriors.points import Points
 
+_SMALLEST_RISK = 1e-140
 _LARGEST_HESSIAN = 500  # Longer vectors get their errors from batches.
 
 
@@ -43,7 +45,13 @@ class Euclidean(Loss):
         low, high = medians, medians
         if lines.any():
             low, high = _middle_segments(points, medians, lines)
-        return Optimum.between(low, high, self.risk(posterior, medians))
+        risk = self.risk(posterior, medians)
+        if (risk < _SMALLEST_RISK).any():
+            spread = np.not_equal(*points.support()).any(axis=1)
+            refuse_where(
+                (risk < _SMALLEST_RISK) & spread, "The distances in {cell} are too small to square. Rescale it."
+            )
+        return Optimum.between(low, high, risk)
 
     def influences(self, points: Points, optimum: Optimum) -> Iterable[Array] | None:
         """Each draw's unit vector, through the inverse of the risk's Hessian.
@@ -57,7 +65,7 @@ class Euclidean(Loss):
         distances = np.sqrt(np.einsum("cid,cid->cd", offsets, offsets))
         typical = Points(distances.T, points.tile.weights).quantile(0.5).high[:, np.newaxis]
         on_atom = typical[..., np.newaxis] == 0  # Most of the mass is at the median, which then cannot move.
-        softened = np.hypot(distances, np.where(typical > 0, typical, 1.0) * points.size ** (-1 / 3))
+        softened = np.hypot(distances, np.where(typical > 0, typical, 1.0) * 2 * points.size ** (-1 / 3))
         leaning = offsets / softened[:, np.newaxis]
         pulls = shares / softened
         hessians = np.eye(components) * pulls.sum(axis=1).reshape(-1, 1, 1)

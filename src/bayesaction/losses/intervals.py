@@ -148,11 +148,7 @@ def _shortest_interval(posterior: Posterior, mass: PerCell) -> Optimum:
         return quantile_at(level), quantile_at(np.minimum(level + mass, 1.0))
 
     places = np.outer(np.broadcast_to(1 - mass, posterior.cells), np.linspace(0, 1, _PLACES))
-    first, last = balance(posterior, places, ends, lambda low, high: high - low)
-    last = np.where(last - first > 1e-9, last, first)
-    low, high = ends(first + (last - first) / 2)
-    extremes = _interval(*ends(first)), _interval(*ends(last))
-    return Optimum(_interval(low, high), high - low, *extremes, optimality="searched")
+    return balance(posterior, places, ends, lambda low, high: high - low, _interval)
 
 
 def _shortest_of(ordered: Sorted, mass: PerCell) -> Optimum:

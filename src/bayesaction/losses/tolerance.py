@@ -55,7 +55,7 @@ def _optimum(posterior: Posterior, loss: ZeroOneWithin) -> Optimum:
 def _of_points(points: Points, loss: ZeroOneWithin) -> Optimum:
     ordered = Sorted.of(points)
     lasts, missed = windows_of_width(*ordered, 2 * np.ravel(loss.tolerance), _ROUNDING)
-    found = ordered.best(lasts, missed, lambda first, last: first + (last - first) / 2)
+    found = ordered.best(lasts, missed, _centre)
     # The centre may move until an end draw drops out. Where other windows are as good, they are the ties to report.
     play = np.maximum(loss.tolerance - (found.action - found.low), 0)
     several = False if found.others is None else [others is not None for others in found.others]
@@ -73,6 +73,8 @@ def _of_density(posterior: Posterior, loss: ZeroOneWithin) -> Optimum:
 
     landmarks, tolerance = posterior.landmarks(_LANDMARKS), np.reshape(loss.tolerance, (-1, 1))
     places = np.sort(np.concatenate([landmarks - tolerance, landmarks, landmarks + tolerance], axis=1))
-    first, last = balance(posterior, places, ends, cost)
-    last = np.where(last - first > 1e-9 * loss.tolerance, last, first)
-    return Optimum(first + (last - first) / 2, np.zeros(posterior.cells), first, last, optimality="searched")
+    return balance(posterior, places, ends, cost, _centre)
+
+
+def _centre(low: Floats, high: Floats) -> Floats:
+    return low + (high - low) / 2

@@ -12,6 +12,7 @@ from bayesaction.posteriors.points import Points
 
 Ends = Callable[[Floats], tuple[Floats, Floats]]
 """From each cell's place to the ends of its window."""
+OfEnds = Callable[[Floats, Floats], Floats]
 
 _HALVINGS = 56
 _VALLEYS = 3
@@ -36,7 +37,7 @@ class Sorted(NamedTuple):
         np.cumsum(np.take_along_axis(weights, order, axis=1), axis=1, out=before[:, 1:])
         return cls(np.take_along_axis(values, order, axis=1), before / before[:, -1:])
 
-    def best(self, lasts: Indices, costs: Floats, action: Callable[[Floats, Floats], Floats]) -> Optimum:
+    def best(self, lasts: Indices, costs: Floats, action: OfEnds) -> Optimum:
         """The cheapest of the windows that start at each point and end at each of `lasts`.
 
         `action` makes an action of a window's first and last value. `low` and `high` are set to those values.
@@ -53,35 +54,47 @@ class Sorted(NamedTuple):
         return Optimum(action(first, last), found.risk, first, last, found.others)
 
 
-def balance(
-    posterior: Posterior, places: Floats, ends: Ends, cost: Callable[[Floats, Floats], Floats]
+def balance(posterior: Posterior, places: Floats, ends: Ends, cost: OfEnds, action: OfEnds) -> Optimum:
+    """The window of least cost under a density, from a sorted (cells, places) scan and its few deepest valleys."""
+    costs = np.stack([cost(*ends(place)) for place in places.T], axis=1)
+    firsts, lasts = _valley_floors(posterior, places, ends, cost, costs)
+    windows = [ends(middle) for middle in np.fmax(firsts + (lasts - firsts) / 2, places[:, :1]).T]
+    found = np.where(np.isnan(firsts), np.inf, np.stack([cost(*window) for window in windows], axis=1))
+    tied = found <= found.min(axis=1, keepdims=True) * (1 + _ROUNDING)
+    actions = np.stack([action(*window) for window in windows], axis=1)
+    best = np.arange(len(places)), tied.argmax(axis=1)
+    others = np.fromiter((row[keep][1:] for row, keep in zip(actions, tied, strict=True)), object, len(places))
+    extremes = action(*ends(firsts[best])), action(*ends(lasts[best]))
+    return Optimum(actions[best], found[best], *extremes, others, "searched")
+
+
+def _valley_floors(
+    posterior: Posterior, places: Floats, ends: Ends, cost: OfEnds, costs: Floats
 ) -> tuple[Floats, Floats]:
-    """The first and last place of least cost, under a density. `places` is a sorted (cells, places) scan.
+    """The first and last place of least cost in each valley, in order: (cells, valleys), with NaN for none.
 
     The window gains by moving towards its denser end. That sign is sharp where the cost itself is flat to rounding.
     """
-    costs = np.stack([cost(*ends(place)) for place in places.T], axis=1)
     padded = np.pad(costs, ((0, 0), (1, 1)), constant_values=np.inf)
     valleys = np.where((costs <= padded[:, :-2]) & (costs <= padded[:, 2:]), costs, np.inf)
     cells, index = np.arange(len(places)), np.arange(places.shape[1])
-    best, least = np.stack([places[cells, costs.argmin(axis=1)]] * 2), costs.min(axis=1)
-    for attempt in range(_VALLEYS):
-        floor, depth = valleys.argmin(axis=1, keepdims=True), valleys.min(axis=1, keepdims=True)
-        if not np.isfinite(depth).any():
-            break
+    floors: list[Floats] = []
+    while not floors or (len(floors) < _VALLEYS and np.isfinite(valleys).any()):
+        lowest, depth = valleys.argmin(axis=1, keepdims=True), valleys.min(axis=1, keepdims=True)
         higher = costs > depth * (1 + _ROUNDING)
-        left = np.where(higher & (index < floor), index, 0).max(axis=1)
-        right = np.where(higher & (index > floor), index, index[-1]).min(axis=1)
-        bracket = places[cells, left], places[cells, right]
-        first = _bisect(posterior, ends, *bracket, np.greater)
-        flat = right - left > 2
-        last = np.where(flat, _bisect(posterior, ends, *bracket, np.greater_equal), first) if flat.any() else first
-        found = cost(*ends(first + (last - first) / 2))
-        # The first valley replaces the scan's own answer unless it is worse; a later one must be better.
-        better = np.isfinite(depth[:, 0]) & (found <= least * (1 - _ROUNDING if attempt else 1 + _ROUNDING))
-        best, least = np.where(better, [first, last], best), np.where(better, found, least)
+        left = np.where(higher & (index < lowest), index, 0).max(axis=1)
+        right = np.where(higher & (index > lowest), index, index[-1]).min(axis=1)
+        start, stop = places[cells, left], places[cells, right]
+        first = last = _bisect(posterior, ends, start, stop, np.greater)
+        if (right - left > 2).any():
+            last = _bisect(posterior, ends, start, stop, np.greater_equal)
+            last = np.where(last - first > 1e-9 * (stop - start), last, first)
+        refined = cost(*ends(first + (last - first) / 2)) <= depth[:, 0] * (1 + _ROUNDING)
+        floor = np.where(refined, [first, last], places[cells, lowest[:, 0]])
+        floors.append(np.where(np.isfinite(depth[:, 0]), floor, np.nan))
         valleys[(index >= left[:, np.newaxis]) & (index <= right[:, np.newaxis])] = np.inf
-    return best[0], best[1]
+    firsts, lasts = np.sort(np.stack(floors, axis=-1))
+    return firsts, lasts
 
 
 def _bisect(
