@@ -180,6 +180,4 @@ def _memory(draws, weights):
             ba.decide(posterior, loss).action_mcse  # noqa: B018
             peaks.append(tracemalloc.get_traced_memory()[1])
             tracemalloc.stop()
-    print(
-        f"\nPeak working memory, errors included: {max(peaks) / 1e6:.0f} MB beside {draws.nbytes / 1e6:.0f} MB of draws."
-    )
+    print(f"\nWorking memory, errors included: {max(peaks) / 1e6:.0f} MB beside {draws.nbytes / 1e6:.0f} MB of draws.")

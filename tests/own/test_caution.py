@@ -41,7 +41,7 @@ def test_criteria_match_a_grid(criterion, value):
 )
 def test_criteria_on_a_normal_distribution(criterion, value):
     assert ba.decide(stats.norm(1, 2), loss_is_theta, actions=[0], criterion=criterion).risk == pytest.approx(
-        value, rel=1e-4
+        value, rel=1e-6
     )
 
 

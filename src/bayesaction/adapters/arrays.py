@@ -17,6 +17,11 @@ _FEWEST_DRAWS = 50
 
 def samples_from_array(draws: Draws) -> Samples:
     values = as_array(draws.values)
+    if values.dtype == object and values.size and type(values.flat[0]).__module__.startswith("scipy.stats"):
+        raise InputTypeError(
+            "Distributions cannot be decided in a list or dict. Decide each apart, or give one distribution "
+            "arrays of parameters; to pick the best of them use choose()."
+        )
     if values.ndim == 0:
         raise InputTypeError(
             f"Cannot use {type(draws.values).__name__} as a posterior. Pass an array of draws, labelled draws, "

@@ -106,7 +106,7 @@ class Samples:
         elsewhere = [each.group for each in self.variables if name in _names_of(each)]
         if elsewhere:
             raise InputError(f"{name!r} is in the group {elsewhere[0]!r}. Ask for it with group= (--group).")
-        alike = [each if "[" in name else each.partition("[")[0] for each in self.names(group)]
+        alike = [each if "[" in name else each.partition("[")[0] or each for each in self.names(group)]
         arrays = [each.labels for each in self._in_group(group) if each.labels.name == name.partition("[")[0]]
         known = [each.element_name(cell) for each in arrays for cell in range(min(each.size, _MOST_SUGGESTED))]
         raise InputError(f"There is no variable {name!r}. {suggestion(name, known or alike)}")

@@ -91,10 +91,11 @@ def _mixing(series: Floats, pieces: Indices) -> tuple[float, float, float, float
         stride, coarse_within = stride * _COARSENING, _autocovariance(series, pieces, 0)
 
     shortest = 1 / math.log10(draws)
-    time = max(pooled_time * stride * (coarse_within + between) / (within + between), shortest)
+    estimate = pooled_time * stride * (coarse_within + between) / (within + between)
+    time = max(estimate, shortest)
     own_variance = max(own_time * stride * coarse_within, shortest * within) / length
     # The estimator puts each correlation 1/length too low, which matters where the time is well under 1.
-    return time, 2 * lags / length, rhat, between / own_variance
+    return time, max(estimate + 2 * lags / length - time, 0.0), rhat, between / own_variance
 
 
 @kernel

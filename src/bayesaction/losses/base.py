@@ -212,8 +212,10 @@ class Loss(ABC):
     __rmul__ = __mul__
 
     def __str__(self) -> str:
-        shown, named = [], []
-        for each in fields(self) if is_dataclass(self) else ():
+        shown: list[str] = []
+        named: list[str] = []
+        own_fields: tuple[Any, ...] = fields(self) if is_dataclass(self) else ()
+        for each in own_fields:
             value: Any = getattr(self, each.name)
             spelt = f"{value:g}" if isinstance(value, float) else str(value) if np.isscalar(value) else "..."
             if each.repr and value is not None and not each.kw_only:

@@ -104,11 +104,17 @@ def _cautious_risk(posterior: Posterior, loss: RiskAverse, action: Array) -> Flo
     points = posterior.as_points()
     if points is posterior:
         return points.tile.average(loss.terms(points, action))
-    # Quadrature nodes place the anchor well enough; the mean about it needs the adaptive rule.
-    at_nodes = np.nan_to_num(loss.inner(points.tile.theta, action))
-    anchor = loss.criterion.anchor(Points(at_nodes, points.tile.weights))
-    risk: Floats = anchor + posterior.expect(_cost_beyond, loss, action, anchor, kinks=loss.inner.kinks(action))
-    return risk
+
+    def value(anchor: Floats) -> Floats:
+        beyond = posterior.expect(_cost_beyond, loss, action, anchor, kinks=loss.inner.kinks(action))
+        return np.add(anchor, beyond)
+
+    # Quadrature nodes place the anchor roughly, and a parabola through three accurate values does the rest.
+    at_nodes = Points(np.nan_to_num(loss.inner(points.tile.theta, action)), points.tile.weights)
+    anchor, step = loss.criterion.anchor(at_nodes), np.sqrt(at_nodes.moments().variance) / 50
+    before, here, after = value(anchor - step), value(anchor), value(anchor + step)
+    shift = np.clip(np.nan_to_num((before - after) / (2 * (before - 2 * here + after))), -10, 10)
+    return np.fmin(here, value(anchor + shift * step))
 
 
 def _cost_beyond(theta: Array, loss: RiskAverse, action: Array, anchor: Floats) -> Array:

@@ -111,7 +111,7 @@ class Points(Posterior):
 
     def moments(self) -> Moments:
         values = self.values
-        in_place = isinstance(values, np.ndarray) and self.dtype in NATIVE_FLOATS
+        in_place = isinstance(values, np.ndarray) and (self.dtype in NATIVE_FLOATS or self.dtype.kind == "b")
         if in_place and not self.omit and not self.event_shape:
             # One pass needs no tile, and wide sweeps read memory fastest.
             sweeps = 1 if self.size * self.cells <= _TILE_VALUES else get_threads()

@@ -42,6 +42,10 @@ _SKETCHED_FROM = 1 << 16  # Values; below this, calling the loss twice costs mor
 _TILES_SKETCHED_TOGETHER = 4
 _RUNAWAY = 1e12  # Times the first scan's range.
 _DRAWS_OF_A_CLOSED_FORM = 10**9
+_INFEASIBLE = (
+    "No feasible action was found for {cell}: the risk is infinite at each one tried. "
+    "Change actions= or the limit, or use a loss that grows more slowly."
+)
 _UNBOUNDED = "The risk of {cell} keeps falling as the action moves away: it has no minimum. Bound it with actions=."
 
 
@@ -83,7 +87,7 @@ def _search_tile(posterior: Posterior, loss: Loss, space: Interval, effort: Effo
         noise = np.where(far, np.minimum(noise, _risk_noise(posterior, loss, best, found_risk)), noise)
     for stage in effort.stages[0 if far.any() else 1 :]:
         best, found_risk, start, stop, rival = history.explore(curves, noise, stage)
-    refuse_where(found_risk == np.inf, "No feasible action was found for {cell}. Change actions= or the limit.")
+    refuse_where(found_risk == np.inf, _INFEASIBLE)
 
     risk = loss.risk(posterior, best)
     if sketched and (np.abs(risk - found_risk) > 4 * _COARSE.search * noise + 1e-9 * np.abs(risk)).any():

@@ -65,6 +65,10 @@ def _assess_tile(points: Points, loss: Loss, space: ActionSpace | None, optimum:
     terms = loss.terms(points, action)
     of_risk = mean_error(points, terms)
     check_risk(points, terms, of_risk.mean, optimum)
+    if not points.event_shape and of_risk.tail_index.any():
+        # A loss that turns steep near the end of the draws looks heavy-tailed, though θ is not.
+        of_theta = mean_error(points, points.tile.theta)
+        of_risk = of_risk._replace(tail_index=np.minimum(of_risk.tail_index, 2 * of_theta.tail_index))
     errors = Errors(np.full(action.shape, np.nan), of_risk.mcse, of_risk=of_risk)
     if optimum.density is not None:  # The risk is 1 whatever the draws.
         errors.risk_mcse = np.where(np.isnan(optimum.density), of_risk.mcse, 0.0)

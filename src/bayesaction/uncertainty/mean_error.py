@@ -26,7 +26,7 @@ class MeanError(NamedTuple):
     disagreement: Floats
     """How far the half-chains' means differ beyond their own noise, as a standard normal score."""
     tail_index: Floats
-    """The tail's Pareto index where a few draws dominate, else 0. From 1/2 the variance is infinite, from 1 the mean."""
+    """The Pareto index where a few draws dominate, else 0. From 1/2 the variance is infinite, from 1 the mean."""
     tail_draws: Floats
     """The effective number of draws behind `tail_index`."""
 
