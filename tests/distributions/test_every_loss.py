@@ -18,6 +18,8 @@ ARGUMENTS = {
     "zero_one_within": (0.1,),
     "interval_score": (0.2,),
     "shortest_interval": (0.8,),
+    "false_discovery_rate": (0.2,),
+    "top_k": (1,),
     "quadratic": (np.array([[2.0, 1.0], [1.0, 3.0]]),),
     "cost_matrix": (np.array([[0.0, 1.0], [5.0, 0.0]]),),
 }
@@ -47,6 +49,7 @@ PAIRS = {
         2e-2,
     ),
 }
+ON_ANY_NUMBER = (*list(ARGUMENTS)[:8], "squared", "absolute", "zero_one", "circular")
 OF_CLASSES = ("cost_matrix", "log_loss", "brier")
 
 
@@ -65,7 +68,10 @@ def test_catalogue(kind, name):
     found, expected = outcome(source, loss), outcome(reference, loss)
     if kind == "counts" and name in OF_CLASSES:  # The table ends, and the counts do not.
         expected = None
+    if kind == "plane" and name in ("ranking", "top_k"):  # These ask for draws.
+        expected = None
     assert (found is None) == (expected is None)
+    assert found is not None or name not in ON_ANY_NUMBER
     if expected is not None:
         # On a table, many windows of one length hold enough mass.
         slack = tolerance * (10 if name == "shortest_interval" else 1)

@@ -180,3 +180,10 @@ def test_data_changed_between_decisions():
     assert_allclose(ba.decide(source, "absolute").action, 1)
     data[0] = 50.0
     assert_allclose(ba.decide(source, "absolute").action, 50)
+
+
+@pytest.mark.parametrize("component", [0, 1])
+def test_a_loss_that_jumps_along_an_axis(component):
+    source = ba.LogDensity(lambda x, y: -(x**2 + y**2) / 2, [FREE, FREE])
+    decision = ba.decide(source, lambda theta, a: theta[:, component] > a, actions=[0.3])
+    assert_allclose(decision.risk, special.ndtr(-0.3), rtol=1e-3)

@@ -78,6 +78,12 @@ def test_outcomes_align_by_label_only_where_the_rows_have_labels():
     assert ba.audit(ba.decide(ba.Categorical(pd.DataFrame(rows, columns=["a", "b"])), loss), truth).realised == 1
 
 
+def test_outcomes_are_classes_even_where_theta_is_a_probability():
+    chance = ba.Draws(np.array([[0.1, 0.05]]))
+    assert ba.audit(ba.decide(chance, CostMatrix(LENDING, positive="Bad")), ["Bad", "Bad"]).realised == 5
+    assert ba.audit(ba.decide(chance, CostMatrix([[5, 0], [0, 1]], positive=0)), [0, 0]).realised == 5
+
+
 def test_audit_serves_any_loss():
     draws = np.array([[0.0, 10], [2, 14]])
     assert ba.audit(ba.decide(draws, "squared"), [2, 9]).realised == 5

@@ -13,7 +13,7 @@ from bayesaction.decisions.digits import printable
 from bayesaction.decisions.solved import Solved
 from bayesaction.errors import InputError, InputTypeError
 from bayesaction.losses.base import Loss
-from bayesaction.losses.classes import ClassLoss, class_labels
+from bayesaction.losses.classes import ClassLoss
 from bayesaction.losses.matrices import positions_of
 from bayesaction.losses.wrapper import Wrapper
 
@@ -99,9 +99,7 @@ def _theta(part: Solved, outcomes: Any) -> Array:
     labels = part.prepared.whole if class_loss is None else part.prepared.cells
     aligner = part.aligner if labels.shape == part.aligner.labels.shape else Aligner(labels)
     given = np.broadcast_to(aligner(_positional(outcomes, labels), _NAME), labels.size)
-    names = posterior.categories if class_loss is None else class_labels(posterior)
-    if names is None and class_loss is not None:
-        names = np.arange(posterior.event_shape[0]) if class_loss.classes is None else class_loss.classes
+    names = posterior.categories if class_loss is None else class_loss.class_names(posterior)
     if names is None:
         if given.dtype.kind not in "biufc" or not np.isfinite(given).all():
             raise InputError("The outcomes must be finite numbers. Decide only the cells whose outcome is known.")

@@ -306,7 +306,9 @@ def _kick(land: Landscape, search: Search) -> tuple[Array, int]:
     fresh = 0
     while search.sizes[fresh]:
         fresh += 1
-    return company, fresh if kind < 6 and fresh < land.cap else search.alternative[item]
+    if kind >= 6:
+        return company, search.alternative[item]
+    return company, fresh if fresh < land.cap else _random_below(search, top)
 
 
 @kernel
@@ -321,9 +323,14 @@ def shake(land: Landscape, search: Search, work: int) -> None:
             continue
         labels, slack, alternative = search.labels.copy(), search.slack.copy(), search.alternative.copy()
         wanted, bystanders = labels.copy(), _unsure(search, _VERY_UNSURE)
+        # Under a cap, the only way to a new cluster may be to take an old one's place.
+        evicting = search.counters[_TOP] == land.cap and _random_below(search, 2) == 0
         in_draw = land.clusters[:, _random_below(search, land.clusters.shape[1])]
         for item in range(len(labels)):
-            wanted[item] = target if kicked[item] else labels[item]
+            if kicked[item]:
+                wanted[item] = target
+            elif evicting and labels[item] == target:
+                wanted[item], kicked[item] = UNPLACED, True
             bystanders[item] &= not kicked[item] and in_draw[item] == in_draw[group[0]]
         step = assign(land, search, wanted)
         if target != UNPLACED:  # The others answer first, or the kicked items would only walk back.

@@ -153,6 +153,14 @@ def _read_top(
         for each in range(low, high):
             if curve[each] > curve[top]:
                 top = each
+        # The normal score stretches the ends, where a curve may turn over for no good reason.
+        end = low if work[_LOG_BELOW, top] < work[_LOG_ABOVE, top] else high - 1
+        if family == _SCORE and min(work[_LOG_BELOW, top], work[_LOG_ABOVE, top]) < -2.3:
+            variance = 0.0
+            for order in range(1, degree + 1):
+                variance += (basis[order, end] - basis[order, top]) ** 2
+            if (curve[top] - curve[end]) ** 2 < 4 * variance:
+                top = end
         location = theta[top]
     if low < top < high - 1:  # The vertex of a parabola through three bins.
         back, ahead = axis[top] - axis[top - 1], axis[top + 1] - axis[top]

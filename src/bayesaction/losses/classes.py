@@ -84,6 +84,12 @@ class ClassLoss(Loss):
             )
         return self.changed(classes=classes)
 
+    def class_names(self, posterior: Posterior) -> Array:
+        """What the user calls each class, in the order of `by_class`."""
+        if (labels := class_labels(posterior)) is not None:
+            return labels
+        return np.arange(posterior.event_shape[0]) if self.classes is None else self.classes
+
     def probabilities(self, posterior: Posterior) -> Floats:
         """Of each class, shaped (cells, classes)."""
         return posterior.moments().mean if self.classes is None else posterior.probabilities(self.classes)

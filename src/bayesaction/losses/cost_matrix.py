@@ -95,7 +95,8 @@ class CostMatrix(ClassLoss, FiniteLoss):
         return self._bound(table, order, None).with_classes(posterior, classes)
 
     def _bound(self, table: Matrix, order: Indices, classes: Floats | None) -> "CostMatrix":
-        return self.changed(costs=Matrix(table.numbers[order], None, table.columns), classes=classes)
+        rows = order if table.rows is None else table.rows[order]
+        return self.changed(costs=Matrix(table.numbers[order], rows, table.columns), classes=classes)
 
     def _with_every_action(self, classes: Array | None) -> Matrix:
         """The actions of a square matrix are, unless it names them, to announce each class."""
@@ -125,6 +126,10 @@ class CostMatrix(ClassLoss, FiniteLoss):
     def _place_of(self, given: Any, labels: Array | None, count: int, kind: str) -> Indices:
         wanted, known = np.asarray(given), np.arange(count) if labels is None else labels
         return positions_of(wanted.ravel(), known, f"{_NAME} has no {kind} {{label}}.").reshape(wanted.shape)
+
+    def class_names(self, posterior: Posterior) -> Array:
+        names: Array = super().class_names(posterior) if self.positive is None else self.costs.rows
+        return names
 
     def probabilities(self, posterior: Posterior) -> Floats:
         if self.positive is None:

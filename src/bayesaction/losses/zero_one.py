@@ -16,11 +16,13 @@ from bayesaction.posteriors.points import Points
 
 @dataclass(frozen=True, eq=False)
 class ZeroOne(Loss):
-    """1 unless action = θ, for labels or numbers. The Bayes action is the mode.
+    """Every miss costs the same.
 
-    For a continuous posterior that is the density's peak (MAP), the limit of ever smaller tolerances.
-    Its risk is 1, and the decision's `density` is the peak's height.
+    Formula: 1 unless action = θ.
+    Domain: labels or numbers.
+    Bayes action: the mode; for a continuous posterior, the density's peak (MAP).
 
+    A peak is the limit of ever smaller tolerances. Its risk is 1, and the decision's `density` is its height.
     `discrete=True` counts the draws and `False` smooths them; by default they speak for themselves.
     `joint=True` takes the last axis as one vector, whose mode need not be the vector of marginal modes.
     """

@@ -27,6 +27,12 @@ from bayesaction.solvers.problem import Problem
 from bayesaction.uncertainty.mean_error import mean_error
 
 
+def roughly(value: Any) -> str:
+    """To about four digits, with no exponent for a mere thousand."""
+    plain = isinstance(value, float) and 1000 <= abs(value) < 1e15
+    return spell(round(value) if plain else np.asarray(value)[()], 4)
+
+
 @dataclass(eq=False)
 class Cell:
     """Actions here are as the solver knows them: a label is its position."""
@@ -94,10 +100,10 @@ class Cell:
         """Whether the user gave a utility, of which the loss is the negative."""
         return getattr(self.core_loss, "sign", 1) < 0
 
-    def spelt(self, action: Any, digits: int = 6) -> str:
+    def spelt(self, action: Any, rough: bool = False) -> str:
         if self.part.action_labels is not None:  # A choice is never rounded to look like another.
             return spell(self.part.decoded(np.asarray(action)[np.newaxis])[0], 15)
-        return spell(np.asarray(action)[()], digits)
+        return roughly(action) if rough else spell(np.asarray(action)[()])
 
     def spelt_action(self) -> str:
         """The Bayes action, with its error unless it is one of a few choices."""
@@ -145,7 +151,7 @@ class Cell:
         """Whether the action is a quantity, rather than a label or a vector."""
         labels = self.part.action_labels
         if self.choices is None:
-            return self.action.ndim == 0 and self.action.dtype.kind != "c"
+            return np.ndim(self.action) == 0 and not np.iscomplexobj(self.action)
         listed = isinstance(self.part.problem.loss, OverChoices) and not isinstance(self.core_loss, FiniteLoss)
         return listed and labels is not None and labels.dtype.kind in "iuf"
 
@@ -228,7 +234,7 @@ class Cell:
             with np.errstate(all="ignore"):
                 risks = problem.loss.risks(problem.posterior)[row]
         elif self.posterior.categories is not None and len(self.choices) > most:
-            risks = -self.posterior.probabilities(self.choices * 1.0)[0]
+            risks = -self.posterior.probabilities(self.choices.astype(np.float64))[0]
         else:
             risks = self.regrets(self.choices)[0]
         return np.lexsort((risks, self.choices != self.action))[:most]

@@ -1,7 +1,7 @@
 """The panel that shows what each action would cost in one cell."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -54,7 +54,13 @@ def draw_risk_curve(ax: "Axes", cell: Cell, window: Window) -> canvas.Key:
     barred = [] if apart else [(window[0], low), (high, window[1])]
     barred += [(places[at], places[at + 1]) for at in np.flatnonzero((regret[1:] == np.inf) | (regret[:-1] == np.inf))]
     if spans := [(start, stop - start) for start, stop in barred if start < stop]:
-        shade = {"facecolor": canvas.PALE, "alpha": 0.4, "linewidth": 0, "antialiased": False, "zorder": 0}
+        shade: dict[str, Any] = {
+            "facecolor": canvas.PALE,
+            "alpha": 0.4,
+            "linewidth": 0,
+            "antialiased": False,
+            "zorder": 0,
+        }
         ax.autoscale_view()
         limits = ax.get_ylim()
         key.append((ax.broken_barh(spans, (0, 1), transform=ax.get_xaxis_transform(), **shade), "not allowed"))

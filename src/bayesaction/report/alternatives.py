@@ -24,6 +24,9 @@ from bayesaction.uncertainty.mean_error import mean_error
 
 _MOST_CHOICES = 8
 _SUMMARIES = ("mean", "median")
+_STEPS = {"Somewhat less": -1, "Somewhat more": 1}
+_ROUNDING = 1e-9
+_MOST_INTEGRATED_CELLS = 5_000  # Each takes a quadrature for every policy.
 _UNDEFINED = (ValueError, ArithmeticError, InputTypeError)
 
 
@@ -36,38 +39,43 @@ class Alternative(NamedTuple):
 
 def of_cell(cell: Cell) -> list[Alternative]:
     """Cheapest first. One that the loss rules out has an infinite regret."""
-    candidates = list(_candidates(cell))
+    names, actions = [], list[Array]()
+    for name, action in _candidates(cell):
+        if name not in _STEPS or not any(np.array_equal(action, each) for each in [cell.action, *actions]):
+            names.append(name)
+            actions.append(action)
     found = [
-        Alternative(name, cell.spelt(action, 4), float(regret), float(mcse))
-        for (name, action), regret, mcse in zip(
-            candidates, *cell.regrets([each for _, each in candidates]), strict=True
-        )
+        Alternative(name, cell.spelt(action, rough=True), _beyond_rounding(regret, cell.risk), float(mcse))
+        for name, action, regret, mcse in zip(names, actions, *cell.regrets(actions), strict=True)
+        if np.isfinite(regret) or (regret == np.inf and name not in _STEPS)
     ]
-    return sorted((each for each in found if not math.isnan(each.regret)), key=lambda each: each.regret)
+    return sorted(found, key=lambda each: each.regret)
+
+
+def _beyond_rounding(regret: float, risk: float) -> float:
+    return float(regret) if abs(regret) > _ROUNDING * abs(risk) else 0.0
 
 
 def _candidates(cell: Cell) -> Iterator[tuple[str, Array]]:
-    part, contest = cell.part, cell.part.errors.contest
+    part, contest, space = cell.part, cell.part.errors.contest, cell.part.problem.actions
     if cell.choices is not None:
         for rank, choice in enumerate(cell.best_choices(1 + _MOST_CHOICES)[1:]):
             yield "Another choice" if rank else "The runner-up", choice
     elif contest is not None and not np.isnan(contest.margin[cell.index]):
         yield "The runner-up", contest.runner_up[cell.index]
-    for name in _SUMMARIES:
-        if cell.tracks_theta and (summary := _summary(cell.posterior, name)) is not None:
+    for name in _SUMMARIES if cell.tracks_theta or (cell.action.ndim and entries_track_theta(cell)) else ():
+        if (summary := _summary(cell.posterior, name)) is None:
+            continue
+        if not cell.action.ndim:
             nearest = cell.nearest(summary)
             moved = part.decoded(nearest)[0] != summary[0]
             yield f"The posterior {name}" + ", or nearest allowed" * bool(moved), nearest[0]
-        elif cell.action.ndim and entries_track_theta(cell) and (summary := _summary(cell.posterior, name)) is not None:
-            if part.problem.actions is None or part.problem.actions.polytope(summary.size).holds(summary[0]):
-                yield f"Each entry's posterior {name}", summary[0]
+        elif space is None or space.polytope(summary.size).holds(summary[0]):
+            yield f"Each entry's posterior {name}", summary[0]
     if cell.on_a_line and cell.choices is None:
-        low, high = action_window(cell)
-        digits = -math.floor(math.log10((high - low) / 10))
-        for name, side in (("Somewhat less", -1), ("Somewhat more", 1)):
-            other = cell.nearest([round(cell.place + side * (high - low) / 10, digits)])[0]
-            if side * (other - cell.place) > 0:
-                yield name, other
+        step = float(np.ptp(action_window(cell))) / 10
+        for name, side in _STEPS.items():
+            yield name, cell.nearest([round(cell.place + side * step, -math.floor(math.log10(step)))])[0]
 
 
 def _summary(posterior: Posterior, name: str) -> Floats | None:
@@ -83,6 +91,12 @@ def of_all_cells(parts: Sequence[Solved]) -> list[Alternative]:
     found = []
     if any(part.optimum.density is not None for part in parts):  # Heights of densities do not add up.
         return []
+    if (
+        sum(len(each.optimum.risk) for each in parts if not isinstance(each.problem.posterior, Points))
+        > _MOST_INTEGRATED_CELLS
+    ):
+        return []
+    scale = sum(np.abs(part.optimum.risk).sum() for part in parts)
     policies = [dict(_policies(part)) for part in parts]
     for name in (name for name in policies[0] if all(name in each for each in policies)):
         actions = [each[name] for each in policies]
@@ -92,7 +106,8 @@ def of_all_cells(parts: Sequence[Solved]) -> list[Alternative]:
                 for part, action in zip(parts, actions, strict=True)
             )
             mcse = total_mcse(parts, actions) if np.isfinite(regret) else 0.0
-            found += [Alternative(name, "", float(regret), mcse)] * (not np.isnan(regret))
+            if not np.isnan(regret):
+                found.append(Alternative(name, "", _beyond_rounding(regret, scale), mcse))
     return sorted(found, key=lambda each: each.regret)
 
 
@@ -143,5 +158,5 @@ def _influence(points: Points, loss: Loss, best: Array, other: Array | None) -> 
     scales, sampling = points.tile.shares() * points.size, points.sampling
     if sampling and sampling.independent and sampling.counts is not None:
         scales = scales / np.sqrt(np.maximum(sampling.counts, 1))
-    influence: Floats = np.where(scales > 0, scales * (terms - points.tile.average(terms)).T, 0.0)
-    return influence.sum(axis=0, keepdims=True)
+    influences = np.where(scales > 0, scales * (terms - points.tile.average(terms)).T, 0.0)
+    return np.asarray(influences.sum(axis=0, keepdims=True))

@@ -4,11 +4,11 @@ import os
 import warnings
 from base64 import b64encode
 from collections.abc import Iterator
+from importlib.metadata import version
 from importlib.resources import files
 from io import BytesIO
 from typing import NamedTuple
 
-import bayesaction
 from bayesaction.decisions.decision import Decision
 from bayesaction.decisions.digits import printable
 from bayesaction.errors import InputError, InputTypeError, import_extra
@@ -47,7 +47,7 @@ def write_report(decision: Decision, path: str | os.PathLike[str], command: str 
         pictures=list(_pictures(decision)),
         command=command and "\n".join(map(printable, command.splitlines())),
         setting=list(wording.setting(cell.part)),
-        version=bayesaction.__version__,
+        version=version("bayesaction"),
     )
     write_whole(path, page)
 

@@ -15,8 +15,9 @@ from bayesaction.decisions.solved import Solved, Span
 from bayesaction.errors import InputError
 from bayesaction.losses.criteria import Limited
 from bayesaction.losses.intervals import IntervalLoss
+from bayesaction.losses.own import OwnLoss
 from bayesaction.losses.wrapper import layers
-from bayesaction.plots.cell import Cell
+from bayesaction.plots.cell import Cell, roughly
 from bayesaction.plots.options import as_percent
 from bayesaction.plots.risk import risk_name
 from bayesaction.plots.vectors import entry_names
@@ -27,6 +28,7 @@ from bayesaction.uncertainty.near_optimal import Z_95
 Rows = list[list[str]]
 MOST_ROWS = 200
 _CLOSE_CALL = 0.05
+_UNNAMED = ("", "theta")
 _HEADINGS = {
     "name": "for",
     "runner_up": "runner-up",
@@ -39,7 +41,9 @@ _HEADINGS = {
 
 
 def headline(decision: Decision, cell: Cell) -> str:
-    whose = f" for {spell(cell.name)}" if cell.name not in ("", "theta") and not isinstance(decision, Choice) else ""
+    # A price is not "for" the elasticity that it was worked out from.
+    unrelated = isinstance(decision, Choice) or (isinstance(cell.core_loss, OwnLoss) and not cell.tracks_theta)
+    whose = "" if unrelated or cell.name in _UNNAMED else f" for {spell(cell.name)}"
     if decision.size > 1:
         return f"The best action in each of {decision.size:,} cases"
     action, _, error = cell.spelt_action().partition(" ± ")
@@ -70,14 +74,16 @@ def recommendation(decision: Decision, cell: Cell) -> Iterator[str]:
         yield f"This is the most probable value: the posterior density peaks there, at {spell(cell.peak, 3)}."
     else:
         figure = with_error(sign * cell.risk, cell.part.errors.risk_mcse[0])
-        field = "found" if decision.optimality != "exact" else "allowed" if cell.part.problem.actions else ""
+        restricted = cell.part.problem.actions or cell.choices is not None
+        field = "found" if decision.optimality != "exact" else "allowed" if restricted else ""
         yield (
             f"Its {measure} is {figure}, the {'least' if sign > 0 else 'greatest'} of any action {field}".strip() + "."
         )
     if decision.size == 1 and cell.is_number:
-        low, high = (spell(each, 4) for each in cell.quantiles(0.05, 0.95))
-        unknown = "The unknown" if cell.name in ("", "theta") else spell(cell.name)
-        yield f"{unknown} lies from {low} to {high}, with a probability of 90% or more."
+        low, high = map(roughly, cell.quantiles(0.05, 0.95))
+        unknown = "The unknown" if cell.name in _UNNAMED else spell(cell.name)
+        if low != high:
+            yield f"{unknown} is at least 90% likely to lie from {low} to {high}."
     if decision.size == 1 and isinstance(decision, Choice):
         best = as_percent(decision.comparison.p_best[0, cell.action])
         evpi = with_error(*(float(each[0]) for each in decision.flat_evpi))
@@ -110,9 +116,9 @@ def alternative_table(decision: Decision, cell: Cell) -> Rows:
 
 
 def _cost(alternative: alternatives.Alternative) -> str:
-    if math.isinf(alternative.regret):
-        return ""
-    return with_error(alternative.regret, alternative.mcse) if alternative.mcse > 0 else spell(alternative.regret, 4)
+    if math.isinf(alternative.regret) or not alternative.regret:
+        return "" if alternative.regret else "0"
+    return with_error(alternative.regret, alternative.mcse) if alternative.mcse > 0 else roughly(alternative.regret)
 
 
 def _verdict(alternative: alternatives.Alternative) -> str:
@@ -149,7 +155,8 @@ def _certainty_of_cell(cell: Cell) -> Iterator[str]:
             if isinstance(near, Span) and near.low < near.high:
                 low, high = (with_error(float(end), errors.action_mcse[0]).partition(" ± ")[0] for end in near)
                 low, high = map(spell, near) if cell.action % 1 == 0 and near.low % 1 == 0 else (low, high)
-                yield f"The draws cannot tell apart the actions from {low} to {high}."
+                if low != high:
+                    yield f"The draws cannot tell apart the actions from {low} to {high}."
     if errors.of_action is not None and np.isfinite(ess := errors.of_action.ess[0]):
         yield f"The draws carry as much weight as about {float(f'{ess:.2g}'):,.0f} independent ones."
 
@@ -159,7 +166,7 @@ def _close_calls(decision: Decision) -> Iterator[str]:
     if chances:
         close = sum(int((each > _CLOSE_CALL).sum()) for each in chances)
         yield (
-            f"In {close or 'none'} of the {decision.size:,} cases is there more than a {_CLOSE_CALL:.0%} chance that "
+            f"Close calls: {close:,} of {decision.size:,}. These have more than a {_CLOSE_CALL:.0%} chance that "
             "endless draws would favour another action."
         )
 

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from bayesaction.arrays import Array, Floats, Mask
-from bayesaction.errors import CellError, InputError
+from bayesaction.errors import CellError, InputError, InputTypeError
 from bayesaction.kernels.threads import map_threads
 from bayesaction.losses.base import Align, Loss
 from bayesaction.posteriors.base import Posterior
@@ -28,6 +28,7 @@ class ArrangementLoss(Loss):
     """θ and the action each have an entry for every item, on the last axis."""
 
     event_ndim = 1
+    has_structured_action = True
     most_items: ClassVar[int]
 
     @abstractmethod
@@ -53,7 +54,7 @@ class ArrangementLoss(Loss):
 
     def bind(self, posterior: Posterior, align: Align) -> Loss:
         if not isinstance(posterior, Points):
-            raise posterior.cannot("the arrangement of the items in each draw")
+            raise InputTypeError(f"{self} needs draws, not a distribution. Pass draws from it, items on the last axis.")
         self.check_size(posterior.event_shape[0], posterior.size)
         return super().bind(posterior, align)
 

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -31,7 +31,7 @@ class PartitionLoss(ArrangementLoss):
 
     _: KW_ONLY
     max_clusters: int | None = None
-    seed: int = field(default=0, repr=False)
+    seed: int = 0
 
     takes_labels = True
 
@@ -82,8 +82,10 @@ class PartitionLoss(ArrangementLoss):
     def optimum(self, posterior: Posterior) -> Optimum:
         return map_tiles(_optimum_of_cell, posterior, self, width=1)
 
-    def rivals(self, points: Points, optimum: Optimum) -> Array:
-        return optimum.details["_next_best"]
+    def rivals(self, points: Points, optimum: Optimum) -> Array | None:
+        rivals = optimum.details["_next_best"]
+        rivals = rivals[:, ~np.isnan(rivals[:, :, 0]).all(axis=0)]
+        return None if not rivals.size else rivals if np.isnan(rivals).any() else rivals.astype(np.intp)
 
     @property
     def has_numeric_action(self) -> bool:

@@ -1,7 +1,7 @@
 """Losses on the order of items. θ holds a score for each item, and rank 1 is the highest."""
 
 from abc import abstractmethod
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class OrderLoss(ArrangementLoss):
     """The best action puts the items in order of a mean, and its rivals swap two of them."""
 
     _: KW_ONLY
-    lowest_first: bool = field(default=False, repr=False)
+    lowest_first: bool = False
 
     most_items = 1_000_000
 

@@ -13,6 +13,8 @@ from bayesaction.kernels.threads import map_threads
 
 _SKETCH_DRAWS = 48  # Enough to find the outline of a partition. Each start has its own, which makes them differ.
 _STARTS_PER_FINALIST = 3
+_STARTS_UNDER_A_CAP = 64
+_FINALISTS_UNDER_A_CAP = 8
 _MOST_FINALISTS = 12
 _LEAST_WORK = 20_000
 _MOST_VISITS = 2_000  # Kicks are local, so more items do not call for ever more of them.
@@ -68,11 +70,15 @@ def _local_optima(land: Landscape, shares: Floats, seed: int) -> list[Found]:
     """The input alone fixes the work, so that neither threads nor a busy machine change the answer."""
     start, finalists = partial(_start, land, shares, seed), 2
     starts = map_threads(start, range(_STARTS_PER_FINALIST * finalists))
+    # The more clusters the draws have, the more ways there are to merge them. An even count suits two cores.
     if len(_distinct(starts)) > finalists:
-        # The more clusters the draws have, the more ways there are to merge them. An even count suits two cores.
-        clusters = (land.clusters.max(axis=0) + 1.0) @ shares
-        finalists = int(np.clip(2 * round(clusters / 4), 2, _MOST_FINALISTS))
-        starts += map_threads(start, range(len(starts), _STARTS_PER_FINALIST * finalists))
+        finalists = int(np.clip(2 * round((land.clusters.max(axis=0) + 1.0) @ shares / 4), 2, _MOST_FINALISTS))
+    count = _STARTS_PER_FINALIST * finalists
+    if land.cap < len(land.clusters) and any(len(np.unique(each.labels)) == land.cap for each in starts):
+        # A cap that binds forces mergers, and no small step undoes a poor choice of them.
+        finalists = max(finalists, _FINALISTS_UNDER_A_CAP)
+        count = _STARTS_UNDER_A_CAP
+    starts += map_threads(start, range(len(starts), count))
     leaders = _leaders(land, _distinct(starts))
 
     def finish(number: int) -> Found:
@@ -86,9 +92,11 @@ def _local_optima(land: Landscape, shares: Floats, seed: int) -> list[Found]:
 def _start(land: Landscape, shares: Floats, seed: int, number: int) -> Found:
     """The first start is one cluster; the others are by turns a draw, and items placed one at a time."""
     items, draws = land.clusters.shape
-    sample = np.random.default_rng([seed, number]).choice(draws, _SKETCH_DRAWS, p=shares)
-    labels = land.clusters[:, sample[0]].astype(np.intp) if number % 2 else np.full(items, UNPLACED if number else 0)
-    labels[labels >= land.cap] = UNPLACED
+    random = np.random.default_rng([seed, number])
+    sample = random.choice(draws, _SKETCH_DRAWS, p=shares)
+    drawn = land.clusters[:, sample[0]]
+    labels = random.permutation(int(drawn.max()) + 1)[drawn] % land.cap
+    labels = labels if number % 2 else np.full(items, UNPLACED if number else 0)
     if len(land.pairs) or draws <= _SKETCH_DRAWS:
         return _improve(land, labels, seed - 1 - number)
     equal = np.full(_SKETCH_DRAWS, 1 / _SKETCH_DRAWS)

@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bayesaction.arrays import Array, Floats, Indices
-from bayesaction.errors import InputError, InputTypeError, refuse_where
-from bayesaction.losses.base import Loss
+from bayesaction.errors import CellError, InputError, InputTypeError, refuse_where
+from bayesaction.losses.base import Align, Loss
 from bayesaction.losses.finite import FiniteLoss
 from bayesaction.losses.optimum import TIE_TOLERANCE, Optimum
 from bayesaction.losses.parameters import FRACTION, POSITIVE, Range, checked_parameter
@@ -18,8 +18,24 @@ from bayesaction.posteriors.driver import map_tiles
 from bayesaction.posteriors.points import Points
 
 
+class ListLoss(Loss):
+    takes_probabilities = True
+
+    def bind(self, posterior: Posterior, align: Align) -> Loss:
+        if posterior.categories is not None:
+            raise CellError(
+                f"{self} needs indicators or probabilities, but there is text in {{cell}} or beside it. Write yes and "
+                "no as 1 and 0. If a column of a file names each row's item, say so with --by.",
+                0,
+            )
+        return super().bind(posterior, align)
+
+    def kinks(self, action: Array) -> tuple[Floats, ...]:
+        return ()
+
+
 @dataclass(frozen=True)
-class Shortlist(FiniteLoss):
+class Shortlist(ListLoss, FiniteLoss):
     """The costs of listing an item that is not real, and of leaving out one that is.
 
     Formula: false_positive·a·(1 - θ) + false_negative·(1 - a)·θ.
@@ -31,7 +47,6 @@ class Shortlist(FiniteLoss):
     false_negative: Any = 1.0
 
     parameters: ClassVar[Mapping[str, Range]] = {"false_positive": POSITIVE, "false_negative": POSITIVE}
-    takes_probabilities = True
 
     def __call__(self, theta: Any, action: Any) -> Array:
         real = np.asarray(theta, np.float64)
@@ -39,12 +54,12 @@ class Shortlist(FiniteLoss):
         return loss
 
     def check_restricted(self, posterior: Posterior) -> None:
-        map_tiles(_probabilities, posterior, self)
+        _probabilities(posterior, self)
 
     def choice_count(self, posterior: Posterior) -> int:
         return 2
 
-    def optimum_of_tile(self, posterior: Posterior) -> Optimum:
+    def optimum(self, posterior: Posterior) -> Optimum:
         probability = _probabilities(posterior, self)
         # The loss is linear in θ, so its mean is its value at θ's mean.
         optimum = Optimum.cheapest(np.stack([self(probability, 0), self(probability, 1)], axis=1))
@@ -56,7 +71,7 @@ class Shortlist(FiniteLoss):
 
 
 @dataclass(frozen=True)
-class FalseDiscoveryRate(Loss):
+class FalseDiscoveryRate(ListLoss):
     """The real effects left out of a list whose expected share of false entries is at most `level`.
 
     Formula: (1 - a)·θ, while the mean of E[1 - θ] over the listed items is at most level.
@@ -66,7 +81,6 @@ class FalseDiscoveryRate(Loss):
 
     level: float
 
-    takes_probabilities = True
     couples_cells = True
 
     def __post_init__(self) -> None:
@@ -82,7 +96,7 @@ class FalseDiscoveryRate(Loss):
         raise InputError(f"{self} is itself a limit on the list, and takes no other. Use Shortlist's costs instead.")
 
     def optimum(self, posterior: Posterior) -> Optimum:
-        probability = map_tiles(_probabilities, posterior, self)
+        probability = _probabilities(posterior, self)
         q_value = _q_values(probability)
         listed = self._within(q_value)
         action, others = listed.astype(np.intp), None
@@ -117,9 +131,6 @@ class FalseDiscoveryRate(Loss):
             changes += self._within(other) != optimum.action
         return 1 - optimum.action, np.abs(q_value - self.level), np.sqrt(squares / SIMULATIONS), changes / SIMULATIONS
 
-    def kinks(self, action: Array) -> tuple[Floats, ...]:
-        return ()
-
 
 def _q_values(probability: Floats) -> Floats:
     """The expected false discovery rate of the list that ends with each item, likeliest first."""
@@ -129,14 +140,20 @@ def _q_values(probability: Floats) -> Floats:
 
 
 def _probabilities(posterior: Posterior, loss: Loss) -> Floats:
+    # Booleans need no check, which would cost more than their mean.
+    mean = posterior.moments().mean if posterior.dtype == bool else map_tiles(_checked_mean, posterior, loss)
+    probability: Floats = mean.clip(0, 1)
+    return probability
+
+
+def _checked_mean(posterior: Posterior, loss: Loss) -> Array:
     low, high = posterior.support()
     refuse_where(
         (low < 0) | (high > 1),
         f"{{cell}} has values outside 0 to 1, but {loss} needs indicators or probabilities of a real effect. "
         "For draws of an effect's size, pass a comparison such as abs(effect) > 0.1; divide percentages by 100.",
     )
-    probability: Floats = posterior.moments().mean.clip(low, high)
-    return probability
+    return posterior.moments().mean
 
 
 def _listed(action: Any, loss: Loss) -> Array:

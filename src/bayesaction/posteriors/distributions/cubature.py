@@ -118,6 +118,20 @@ def _needed_ends(lattice: Lattice, top: float) -> Floats:
     return np.array(ends)
 
 
+def sheared(ticks: list[Floats]) -> tuple[Floats, float]:
+    """The points of a slightly sheared lattice over the same box, and the volume of each.
+
+    It is as good for a smooth integrand, and far better for a loss that jumps, since no row runs along the jump.
+    """
+    size = len(ticks)
+    shear = np.where(np.eye(size), 1.0, np.sqrt([[0, 2, 3], [5, 0, 7], [11, 13, 0]])[:size, :size] / 40)
+    half = np.array([len(each) // 2 for each in ticks])
+    reach = np.ceil(np.abs(np.linalg.inv(shear)) @ half).astype(int)
+    indices = (np.indices(2 * reach + 1, np.int32).reshape(size, -1).T - reach) @ shear.T
+    steps, middle = np.array([(each[1] - each[0], each[len(each) // 2]) for each in ticks]).T
+    return middle + steps * indices[(np.abs(indices) <= half).all(axis=1)], np.linalg.det(shear) * steps.prod()
+
+
 def log_total(lattices: list[Lattice]) -> float:
     top = max(each.log_weights.max() for each in lattices)
     return float(top + np.log(sum(np.exp(each.log_weights - top).sum() for each in lattices)))

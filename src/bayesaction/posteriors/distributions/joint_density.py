@@ -1,5 +1,6 @@
 """A log density of several numbers."""
 
+from collections.abc import Iterable
 from functools import cached_property, partial
 
 import numpy as np
@@ -7,7 +8,17 @@ import numpy as np
 from bayesaction.arrays import Array, Floats, Mask
 from bayesaction.errors import InputError
 from bayesaction.posteriors.base import Posterior
-from bayesaction.posteriors.distributions.cubature import FELT, FURTHEST, Heights, Lattice, log_total, settle, whitening
+from bayesaction.posteriors.distributions.cubature import (
+    FELT,
+    FURTHEST,
+    TOLERANCE,
+    Heights,
+    Lattice,
+    log_total,
+    settle,
+    sheared,
+    whitening,
+)
 from bayesaction.posteriors.distributions.joint import Joint, Nodes
 from bayesaction.posteriors.distributions.marginal import MarginalShape
 from bayesaction.posteriors.distributions.several import side_by_side
@@ -85,7 +96,8 @@ class JointDensity(Joint):
             found = [settle(partial(self._share_of, hill), *frame, component, self.budget) for hill, frame in hills]
             total = log_total(found)
             shares = np.exp([log_total([each]) - total for each in found])
-            if sum(np.exp(each.log_weights[_rim(each)] - total).sum() for each in found) > 1e-3:
+            rims = [each.log_weights[_rim(each.log_weights, np.ix_(*each.ticks))] for each in found]
+            if np.exp(np.concatenate(rims) - total).sum() > 1e-3:
                 raise InputError("The log density has an infinite integral. Use a proper prior, or narrower bounds.")
             if not shares @ [each.error for each in found] < _WORST_ERROR:
                 raise InputError(
@@ -95,13 +107,17 @@ class JointDensity(Joint):
             self._settled[component] = found
         return self._settled[component]
 
+    @np.errstate(all="ignore")
     def make_nodes(self) -> Nodes:
         lattices, parts = self._lattices(0), []
-        total = log_total(lattices)
-        for lattice in lattices:
-            kept = np.flatnonzero(lattice.log_weights > lattice.log_weights.max() + FELT)
-            weights = np.exp(lattice.log_weights.ravel()[kept] - total)
-            parts.append((self.box.bounded(lattice.points(kept)), weights, _rim(lattice).ravel()[kept]))
+        for hill, lattice in enumerate(lattices):
+            needlessly_fine = lattice.log_weights.size > 1 << 20 and lattice.error < TOLERANCE
+            ticks, volume = sheared([each[:: 2 if needlessly_fine else 1] for each in lattice.ticks])
+            free = lattice.centre + np.sinh(ticks) @ lattice.axes.T
+            logs = self._share_of(hill, free) + np.log(np.cosh(ticks)).sum(axis=1)
+            kept = logs > logs.max() + FELT
+            weights = np.exp(logs[kept] + np.log(volume) + np.linalg.slogdet(lattice.axes)[1] - log_total(lattices))
+            parts.append((self.box.bounded(free[kept]), weights, _rim(logs, ticks.T)[kept]))
         return Nodes(*map(np.concatenate, zip(*parts, strict=True)))
 
     @cached_property
@@ -134,8 +150,8 @@ class JointDensity(Joint):
         return Mode(peaks[:1], np.zeros(1), self._normalised(heights[:1]), others)
 
 
-def _rim(lattice: Lattice) -> Mask:
-    rim: Mask = lattice.log_weights < lattice.log_weights.max() + FELT + 10
-    for ticks in np.ix_(*lattice.ticks):
+def _rim(log_weights: Floats, coordinates: Iterable[Floats]) -> Mask:
+    rim: Mask = log_weights < log_weights.max() + FELT + 10
+    for ticks in coordinates:
         rim |= np.abs(ticks) > FURTHEST - 4
     return rim

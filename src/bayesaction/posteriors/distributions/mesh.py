@@ -18,7 +18,7 @@ MOST_AT_ONCE = 128
 
 # In widths from the centre, and in fractions of the way back from a bound. Squares of the last do not overflow.
 _OUTWARDS = np.array([0, 1, 2.5, 4.5, 7, 11, 20, 60, 400, 1e4, 1e6, 1e9, 1e14, 1e24, 1e50, 1e100])[:, np.newaxis]
-_INWARDS = np.array([0.5, 0.15, 0.02, 1e-3, 1e-5, 1e-8, 1e-13, 1e-22, 1e-50, 1e-100])[:, np.newaxis]
+_INWARDS = np.array([0.5, 0.1, 0.005, 3e-5, 1e-9, 1e-22, 1e-100])[:, np.newaxis]
 _MOST_ROUNDS = 80
 
 

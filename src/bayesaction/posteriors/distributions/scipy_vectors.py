@@ -7,6 +7,7 @@ import numpy as np
 from bayesaction.arrays import Array, Floats
 from bayesaction.errors import InputError
 from bayesaction.posteriors.base import Posterior
+from bayesaction.posteriors.distributions.cubature import sheared
 from bayesaction.posteriors.distributions.joint import Joint, Nodes
 from bayesaction.posteriors.distributions.joint_density import JointDensity
 from bayesaction.posteriors.distributions.scipy_shapes import FamilyShape
@@ -28,20 +29,23 @@ class Dirichlet(Joint):
         return Univariate(FamilyShape(beta, [self.alpha, self.alpha.sum() - self.alpha]))
 
     def make_nodes(self) -> Nodes:
-        """Breaks a stick, at an even lattice of normal scores for a few classes and at Sobol points for more."""
-        from scipy.special import betaincinv, ndtr
+        """Breaks a stick, at a lattice of normal scores for a few classes and at Sobol points for more."""
+        from scipy.special import betainc, betaincinv, ndtr
         from scipy.stats import qmc
 
         breaks, rest = len(self.alpha) - 1, self.alpha[::-1].cumsum()[-2::-1]
         if breaks <= 3:
-            scores = np.linspace(-7.5, 7.5, round(2 ** (_NODES_POWER / max(breaks, 2))))
-            lattice = np.indices((len(scores),) * breaks).reshape(breaks, -1).T
-            levels, weights = ndtr(scores)[:, np.newaxis], np.exp(-np.square(scores[lattice]).sum(axis=1) / 2)
+            scores = sheared([np.linspace(-8, 8, round(2 ** (_NODES_POWER / breaks)))] * breaks)[0]
+            scores = scores[np.square(scores).sum(axis=1) < 64]
+            levels, weights = ndtr(scores), np.exp(-np.square(scores).sum(axis=1) / 2)
         else:
             levels = qmc.Sobol(breaks, seed=0).random_base2(_NODES_POWER) + 2.0**-31
-            lattice, weights = np.arange(len(levels))[:, np.newaxis], np.ones(len(levels))
-        taken = np.take_along_axis(betaincinv(self.alpha[:-1], rest, levels), lattice, 0)
-        left = np.take_along_axis(betaincinv(rest, self.alpha[:-1], 1 - levels), lattice, 0).cumprod(axis=1)
+            weights = np.ones(len(levels))
+        # Whichever piece is the smaller is found directly, so that it keeps its digits.
+        first = levels < betainc(self.alpha[:-1], rest, 0.5)
+        own, other = np.where(first, self.alpha[:-1], rest), np.where(first, rest, self.alpha[:-1])
+        smaller = betaincinv(own, other, np.where(first, levels, 1 - levels))
+        taken, left = np.where(first, smaller, 1 - smaller), np.where(first, 1 - smaller, smaller).cumprod(axis=1)
         points = np.c_[taken, np.ones(len(taken))] * np.c_[np.ones(len(taken)), left]
         return Nodes(np.clip(points, 1e-300, 1 - 2.0**-53), weights, np.zeros(len(weights), bool))
 

@@ -29,8 +29,11 @@ class Histograms(NamedTuple):
             for at, bins, count in zip(point, self.bins, self.counts, strict=True)
         ]
         distance = np.subtract.outer(position, positions) / np.maximum(self.counts / 12, 1.5)[:, np.newaxis]
-        weight = np.maximum(1 - distance**2, 0) ** 2
-        height = (weight * self.bins[:, MASS]).sum(axis=1) / (weight * self.bins[:, WIDTH]).sum(axis=1)
+        weight = np.maximum(1 - distance**2, 0) ** 2 * self.bins[:, MASS]
+        heights = np.divide(self.bins[:, MASS], self.bins[:, WIDTH], out=np.ones(weight.shape), where=weight > 0)
+        height = np.exp((weight * np.log(heights)).sum(axis=1) / weight.sum(axis=1))
+        # A gap is a bin or two, which its neighbours would fill in.
+        height = np.minimum(height, 2 * heights[np.arange(len(point)), np.round(position).astype(np.intp)])
         return np.where((self.ends[:, 0] <= point) & (point <= self.ends[:, 1]), height, 0.0)
 
 

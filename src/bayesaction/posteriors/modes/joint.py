@@ -155,7 +155,7 @@ def _top(cloud: Cloud, sampling: Sampling | None) -> tuple[Floats, Floats, bool]
             place[axis], errors[tube, axis] = found.location[0], 0.0 if found.mcse is None else found.mcse[0]
             unresolved |= not tube and (found.unresolved is None or bool(found.unresolved[0]))
         places[tube] = place
-    agrees = [(np.abs(places[tube:] - places[tube]) <= 1.5 * errors[tube:]).all() for tube in range(len(levels))]
+    agrees = [(np.abs(places[tube:] - places[tube]) <= 0.85 * errors[tube:]).all() for tube in range(len(levels))]
     chosen = agrees.index(True)
     # Bias that is left shows in the moves to the next tube and from the last.
     moves = np.abs(places[max(chosen - 1, 0) : chosen + 3] - places[chosen]).max(axis=0)
