@@ -1,4 +1,4 @@
-"""Axes, colours and text: what all the pictures share."""
+"""Axes, colours, labels and marks: what all the pictures share."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bayesaction.decisions.digits import spell
 from bayesaction.errors import InputTypeError, import_extra
+from bayesaction.plots.text import AS_TYPED, all_shortened, room, shortened, width
 from bayesaction.uncertainty.near_optimal import Z_95
 
 if TYPE_CHECKING:
@@ -21,8 +21,9 @@ _LINES = ["-", "--", "-.", ":", (0, (6, 1.5, 1, 1.5, 1, 1.5))]
 
 WIDTH, HEIGHT = 6.4, 4.0
 ERROR = "95% Monte Carlo error"
-_LONGEST_NAME, _LONGEST_LABEL = 32, 64
-_AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
+ROW_HEIGHT = 0.24
+_NAMES_SHARE, _LABEL_SHARE = 0.36, 0.6  # Of a panel's width.
+_LEGEND_HANDLE, _LEGEND_GAP = 2.6, 1.4  # In ems.
 
 Key = list[tuple[Any, str]]
 """What has been drawn, and what the legend calls it."""
@@ -48,13 +49,13 @@ def one_axes(ax: Any, height: float = HEIGHT) -> "Axes":
     return checked
 
 
-def two_axes(ax: Any) -> tuple["Axes", "Axes"]:
+def two_axes(ax: Any, height: float = 5.0) -> tuple["Axes", "Axes"]:
     """An upper and a lower panel. A single one gives up its place in its grid to both."""
     if isinstance(ax, Sequence | np.ndarray):
         if np.shape(ax) != (2,):
             raise InputTypeError("This picture has two panels. Pass a pair of Matplotlib Axes as ax, or one to split.")
         return one_axes(ax[0]), one_axes(ax[1])
-    whole = one_axes(ax, 5.0)
+    whole = one_axes(ax, height)
     if (place := whole.get_subplotspec()) is None:
         raise InputTypeError("Only Axes in a grid can be split into this picture's two panels. Pass a pair as ax.")
     grid = place.subgridspec(2, 1)
@@ -64,47 +65,43 @@ def two_axes(ax: Any) -> tuple["Axes", "Axes"]:
 
 def rows_axes(ax: Any, names: Iterable[Any]) -> "Axes":
     """Axes with a named row at each of 0, 1, 2..., from the top down."""
-    shown = [shortened(name) for name in names]
-    axes = one_axes(ax, 1.5 + 0.24 * max(len(shown), 4))
-    axes.set_yticks(range(len(shown)), shown, **_AS_TYPED)
-    axes.set_ylim(len(shown) - 0.4, -0.6)
+    listed = list(names)
+    axes = one_axes(ax, 1.5 + ROW_HEIGHT * max(len(listed), 4))
+    axes.set_yticks(range(len(listed)), all_shortened(listed, _NAMES_SHARE * room(axes)), **AS_TYPED)
+    axes.set_ylim(len(listed) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     return axes
 
 
 def name_columns(ax: "Axes", names: Iterable[Any]) -> None:
-    shown = [shortened(name, 20) for name in names]
-    crowded = len(shown) * max(map(len, shown)) > 44
+    shown = all_shortened(names, 80)
+    crowded = len(shown) * max(map(width, shown)) > room(ax) / 2
     slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-    ax.set_xticks(range(len(shown)), shown, **_AS_TYPED, **slant)
+    ax.set_xticks(range(len(shown)), shown, **AS_TYPED, **slant)
     ax.set_xlim(-0.6, len(shown) - 0.4)
 
 
-def shortened(name: Any, most: int = _LONGEST_NAME) -> str:
-    """Both ends are kept, since names often differ only in their last index."""
-    text = spell(name)
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
-
-
 def label(ax: "Axes", x: str | None = None, y: str | None = None) -> None:
-    for axis, text in ((ax.xaxis, x), (ax.yaxis, y)):
+    for axis, text, most in ((ax.xaxis, x, max(_LABEL_SHARE * room(ax), 190)), (ax.yaxis, y, 280)):
         if text is not None:
-            axis.set_label_text(shortened(text, _LONGEST_LABEL), **_AS_TYPED)
+            axis.set_label_text(shortened(text, most), **AS_TYPED)
 
 
 def legend(ax: "Axes", key: Key) -> None:
     """Above the axes, where it hides nothing, in as many columns as fit."""
     if not key:
         return
-    names = [shortened(name, _LONGEST_LABEL) for _, name in key]
-    characters = 13 * ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
+    ticks, em = ax.yaxis.get_major_formatter(), width("—", "small")
+    # Spelling the ticks also settles whether a power of ten stands above the axis.
+    beside = max(map(width, ticks.format_ticks(ax.get_yticks().tolist())), default=0) + 3 * em * bool(ax.get_ylabel())
+    free = room(ax) - beside - 3 * em
+    names = [shortened(name, free - _LEGEND_HANDLE * em, "small") for _, name in key]
+    widths = [width(name, "small") + (_LEGEND_HANDLE + _LEGEND_GAP) * em for name in names]
     fitting = (
         count
         for count in range(len(key), 1, -1)
-        if sum(column.max() + 6 for column in np.array_split([len(name) for name in names], count)) <= characters + 8
+        if sum(column.max() for column in np.array_split(widths, count)) <= free + _LEGEND_GAP * em
     )
-    ticks = ax.yaxis.get_major_formatter()
-    ticks.format_ticks(ax.get_yticks().tolist())  # This settles whether a power of ten stands above the axis.
     # The names are set afterwards, or Matplotlib would drop those that start with an underscore.
     box = ax.legend(
         [artist for artist, _ in key],
@@ -116,11 +113,11 @@ def legend(ax: "Axes", key: Key) -> None:
         fontsize="small",
         borderaxespad=1.6 if ticks.get_offset() else 0.2,
         borderpad=0.2,
-        columnspacing=1.4,
+        columnspacing=_LEGEND_GAP,
         handletextpad=0.6,
     )
     for text, name in zip(box.get_texts(), names, strict=True):
-        text.set(text=name, **_AS_TYPED)
+        text.set(text=name, **AS_TYPED)
 
 
 def styles() -> Iterable[dict[str, Any]]:

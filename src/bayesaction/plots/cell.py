@@ -16,15 +16,19 @@ from bayesaction.decisions.solved import Solved
 from bayesaction.errors import InputError, InputTypeError, suggestion
 from bayesaction.losses.base import Loss
 from bayesaction.losses.choices import OverChoices
+from bayesaction.losses.criteria import RiskAverse
 from bayesaction.losses.finite import FiniteLoss
 from bayesaction.losses.optimum import Optimum
 from bayesaction.losses.own import OwnLoss
+from bayesaction.losses.structures.arrangement import ArrangementLoss
 from bayesaction.losses.wrapper import layers
 from bayesaction.posteriors.base import Posterior
 from bayesaction.posteriors.driver import take_cells
 from bayesaction.posteriors.points import Points
 from bayesaction.solvers.problem import Problem
 from bayesaction.uncertainty.mean_error import mean_error
+
+UNNAMED = ("", "theta")
 
 
 def roughly(value: Any) -> str:
@@ -100,6 +104,29 @@ class Cell:
         """Whether the user gave a utility, of which the loss is the negative."""
         return getattr(self.core_loss, "sign", 1) < 0
 
+    @property
+    def sign(self) -> int:
+        """Turns a risk into the `measure` that the user thinks in."""
+        return -1 if self.has_utility and not self._criterion else 1
+
+    @property
+    def measure(self) -> str:
+        if self.at_peak:
+            return "minus the density"
+        if self._criterion:
+            return f"{self._criterion} risk"
+        return "expected utility" if self.has_utility else "expected loss"
+
+    @property
+    def _criterion(self) -> str:
+        cautious = (each for each in layers(self.part.problem.loss) if isinstance(each, RiskAverse))
+        return next((type(each.criterion).__name__ for each in cautious), "")
+
+    def spelt_measure(self) -> str:
+        """That of the Bayes action, with its error."""
+        mcse = self.part.errors.risk_mcse[self.index]
+        return spell(self.risk, 3) if self.at_peak else with_error(self.sign * self.risk, mcse)
+
     def spelt(self, action: Any, rough: bool = False) -> str:
         if self.part.action_labels is not None:  # A choice is never rounded to look like another.
             return spell(self.part.decoded(np.asarray(action)[np.newaxis])[0], 15)
@@ -145,6 +172,11 @@ class Cell:
         if finite is not None:
             return np.arange(finite.choice_count(self.posterior))
         return np.arange(2) if loss.takes_probabilities or self.part.optimum.action.dtype == bool else None
+
+    @property
+    def has_items(self) -> bool:
+        """Whether the action arranges items: a ranking, a top few or a partition."""
+        return isinstance(self.core_loss, ArrangementLoss) and self.action.ndim == 1
 
     @property
     def on_a_line(self) -> bool:
@@ -212,10 +244,8 @@ class Cell:
             for place, action in enumerate(map(self._among_all, actions)):
                 try:
                     if self.at_peak:
-                        regret[place], mcse[place] = (
-                            loss.regret(posterior, action, optimum)[row],
-                            np.nan if drawn else 0,
-                        )
+                        regret[place] = loss.regret(posterior, action, optimum)[row]
+                        mcse[place] = np.nan if drawn else 0
                         continue
                     regret[place] = loss.risk(posterior, action)[row] - least
                 except (ValueError, ArithmeticError):  # The solver never had to try this action.

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -34,7 +36,10 @@ def forest_axes(
     """Axes for a row of each thing, or of some in order of `places`; the things to show; and their rows."""
     if len(places) <= MOST_NAMED:
         everything = np.arange(len(places))
-        return canvas.rows_axes(ax, map(name_of, everything.tolist())), everything, everything
+        axes = canvas.rows_axes(ax, names := [name_of(each) for each in everything.tolist()])
+        if all(isinstance(name, Integral) for name in names):  # Bare numbers would pass for a scale.
+            canvas.label(axes, y=called)
+        return axes, everything, everything
     ranks = np.unique(np.linspace(0, len(places) - 1, _MOST_ROWS).round().astype(np.intp))
     axes = canvas.one_axes(ax, 4.6)
     axes.yaxis.set_major_formatter("{x:,.0f}")
@@ -43,9 +48,21 @@ def forest_axes(
     return axes, np.argsort(places)[ranks], ranks + 1
 
 
+def is_shortlist(parts: Sequence[Solved]) -> bool:
+    return all("probability" in part.optimum.details for part in parts)
+
+
+def _row_name(parts: Sequence[Solved], cell: int) -> str:
+    """The cells of one variable go by their labels alone, unless those are mere positions."""
+    name, labels = Cell.find(parts, cell).name, parts[0].prepared.cells
+    inner = name.removeprefix(f"{labels.name}[").removesuffix("]")
+    bracketed = len(parts) == 1 and name == f"{labels.name}[{inner}]"
+    return inner if bracketed and not inner.replace(",", "").isdigit() else name
+
+
 def plot_cells(parts: Sequence[Solved], ax: Any) -> "Axes":
     firsts = [Cell(part, 0) for part in parts]
-    if all("probability" in part.optimum.details for part in parts):
+    if is_shortlist(parts):
         return _plot_shortlist(parts, ax)
     if all(each.on_a_line for each in firsts) or all(isinstance(each.core_loss, IntervalLoss) for each in firsts):
         return _plot_forest(parts, ax, firsts)
@@ -60,7 +77,7 @@ def plot_cells(parts: Sequence[Solved], ax: Any) -> "Axes":
 def _plot_forest(parts: Sequence[Solved], ax: Any, firsts: list[Cell]) -> "Axes":
     actions = np.concatenate([part.decoded(part.optimum.action) for part in parts], dtype=np.float64)
     places = actions if actions.ndim == 1 else actions.mean(axis=1)
-    axes, shown, rows = forest_axes(ax, places, lambda cell: Cell.find(parts, cell).name, "cells")
+    axes, shown, rows = forest_axes(ax, places, partial(_row_name, parts), "cells")
     cells, few = [Cell.find(parts, cell) for cell in shown], len(places) <= MOST_NAMED
     style: dict[str, Any] = {} if few else {"markersize": 2, "marker": "o"}
     if actions.ndim > 1:
@@ -95,7 +112,7 @@ def plot_chances(ax: Any, chances: Floats, chosen: Array, name_of: Callable[[int
 def _plot_shortlist(parts: Sequence[Solved], ax: Any) -> "Axes":
     chances = np.concatenate([part.optimum.details["probability"] for part in parts])
     listed = np.concatenate([part.optimum.action for part in parts])
-    return plot_chances(ax, chances, listed, lambda cell: Cell.find(parts, cell).name, "a real effect")
+    return plot_chances(ax, chances, listed, partial(_row_name, parts), "a real effect")
 
 
 def _plot_labels(parts: Sequence[Solved], ax: Any) -> "Axes":
@@ -106,7 +123,7 @@ def _plot_labels(parts: Sequence[Solved], ax: Any) -> "Axes":
             counts[Cell(part, 0).spelt(action)] += int(count)
     if counts.total() <= MOST_NAMED and len(counts) <= _MOST_ACTIONS:
         cells, names = [Cell.find(parts, cell) for cell in range(counts.total())], list(counts)
-        axes = canvas.rows_axes(ax, [cell.name for cell in cells])
+        axes = canvas.rows_axes(ax, [_row_name(parts, cell) for cell in range(len(cells))])
         canvas.dots(axes, [names.index(cell.spelt(cell.action)) for cell in cells], np.arange(len(cells)))
         canvas.name_columns(axes, names)
         axes.grid(color=canvas.PALE, linewidth=0.5)

@@ -11,7 +11,7 @@ from bayesaction.decisions.decide import decide
 from bayesaction.errors import InputError, InputTypeError
 from bayesaction.losses.base import Loss
 from bayesaction.plots import canvas
-from bayesaction.plots.cell import Cell
+from bayesaction.plots.cell import UNNAMED, Cell
 from bayesaction.plots.posterior import draw_posterior, window_round
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def compare_losses(
     axes = canvas.one_axes(ax)
     draw_posterior(axes, found[0], window_round(*found[0].bulk, *(each.place for each in found)))
     key = [
-        (axes.axvline(each.place, linewidth=1.8, **style), f"{canvas.shortened(name)}: {each.spelt_action()}")
+        (axes.axvline(each.place, linewidth=1.8, **style), f"{name}: {each.spelt_action()}")
         for name, each, style in zip(names, found, canvas.styles(), strict=False)
     ]
     canvas.legend(axes, key)
@@ -79,7 +79,7 @@ def sensitivity(
         (canvas.curve(axes, tried, height, error, **style, **steps), name)
         for name, height, error, style in zip(names, heights, mcse, canvas.styles(), strict=False)
     ]
-    whose = f" for {names[0]}" if len(names) == 1 and names[0] else ""
+    whose = f" for {names[0]}" if len(names) == 1 and names[0] not in UNNAMED else ""
     canvas.label(axes, next(iter(signature(loss).parameters), ""), f"Bayes action{whose}")
     canvas.legend(axes, key * (len(key) > 1) + canvas.band_key(mcse, colour=canvas.GREY if key[1:] else canvas.BLUE))
     return axes

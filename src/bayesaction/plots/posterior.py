@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayesaction.arrays import Floats
-from bayesaction.plots.canvas import GREY, PALE, label, name_columns, whole_ticks
-from bayesaction.plots.cell import Cell
+from bayesaction.plots.canvas import GREY, PALE, label, rows_axes, whole_ticks
+from bayesaction.plots.cell import UNNAMED, Cell
 from bayesaction.posteriors.base import Posterior
 from bayesaction.posteriors.distributions.grid import Grid
 from bayesaction.posteriors.points import Points
@@ -14,7 +14,8 @@ from bayesaction.posteriors.points import Points
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_LABELS, _MOST_BARS, _MOST_EXACT_BARS, _MOST_BINS, _HEIGHTS = 20, 40, 200, 60, 241
+MOST_LABELS = 12
+_MOST_BARS, _MOST_EXACT_BARS, _MOST_BINS, _HEIGHTS = 40, 200, 60, 241
 Window = tuple[float, float]
 
 
@@ -39,11 +40,11 @@ def draw_posterior(ax: "Axes", cell: Cell, window: Window | None = None) -> None
     posterior = cell.posterior
     if posterior.categories is not None and not posterior.event_shape:
         probabilities = posterior.probabilities(np.arange(len(posterior.categories), dtype=np.float64))[0]
-        shown = np.sort(np.argsort(-probabilities, kind="stable")[:_MOST_LABELS])
-        ax.bar(np.arange(len(shown)), probabilities[shown], color=PALE)
-        name_columns(ax, posterior.categories[shown].tolist())
-        some = f" (likeliest {len(shown)} of {len(probabilities):,})" if len(shown) < len(probabilities) else ""
-        label(ax, (cell.name or "θ") + some, "probability")
+        shown = np.argsort(-probabilities, kind="stable")[:MOST_LABELS]
+        rows_axes(ax, posterior.categories[shown].tolist())
+        ax.barh(np.arange(len(shown)), probabilities[shown], 0.6, color=PALE)
+        some = f"likeliest {len(shown)} of {len(probabilities):,}" if len(shown) < len(probabilities) else None
+        label(ax, "posterior probability" + f" for {cell.name}" * (cell.name not in UNNAMED), some)
     elif cell.is_number:
         _draw_number(ax, posterior, window or window_round(*cell.bulk))
         label(ax, cell.name or "θ")

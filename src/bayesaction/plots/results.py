@@ -35,7 +35,7 @@ def _plot_acceptability(result: CostEffectiveness, ax: Any) -> tuple["Axes", "Ax
     shown = np.sort(np.argsort(-result.acceptability.max(axis=0), kind="stable")[:_MOST_OPTIONS])
     key = [
         (canvas.curve(upper, prices, result.acceptability[:, each], result.acceptability_mcse[:, each], **style), name)
-        for each, name, style in zip(shown, map(canvas.shortened, result.options[shown]), canvas.styles(), strict=False)
+        for each, name, style in zip(shown, result.options[shown].tolist(), canvas.styles(), strict=False)
     ]
     # Rings rather than a line, which would bridge the jumps from one option's curve to another's.
     rings = {"color": canvas.GREY, "marker": "o", "markerfacecolor": "none", "markersize": 4.5, "markeredgewidth": 0.8}
@@ -44,10 +44,10 @@ def _plot_acceptability(result: CostEffectiveness, ax: Any) -> tuple["Axes", "Ax
     upper.set_ylim(-0.03, 1.03)
     canvas.label(upper, y="chance of being best")
     canvas.legend(upper, key)
-    canvas.curve(lower, prices, result.evpi, result.evpi_mcse, color=canvas.GREY)
+    evpi = canvas.curve(lower, prices, result.evpi, result.evpi_mcse, color=canvas.GREY)
     lower.set_ylim(bottom=0)
-    canvas.label(lower, "willingness to pay for a unit of effect", "value of perfect information")
-    canvas.legend(lower, canvas.band_key(result.evpi_mcse))
+    canvas.label(lower, "willingness to pay for a unit of effect", "EVPI")
+    canvas.legend(lower, [(evpi, "value of perfect information"), *canvas.band_key(result.evpi_mcse)])
     return upper, lower
 
 
@@ -78,6 +78,7 @@ def _plot_studies(result: StudyValues, ax: Any) -> "Axes":
     axes.axhline(0, color=canvas.PALE, linewidth=0.8, zorder=0)
     if sizes.max() >= 50 * sizes.min() and np.median(sizes) < sizes.max() / 4:
         axes.set_xscale("log")
+        axes.xaxis.set_major_formatter("{x:,.10g}")
     canvas.label(axes, "size of study", "value" if result.population == 1 else "value to the population")
     canvas.legend(axes, key + canvas.band_key(result.mcse))
     return axes
@@ -101,7 +102,7 @@ def plot_risk_curves(curves: Mapping[Any, RiskCurve], ax: Any) -> "Axes":
         places, called = np.arange(len(theta)), "row of theta"
         canvas.whole_ticks(axes.xaxis)
     key = [
-        (canvas.curve(axes, places, curve.risk, curve.risk_mcse, **style), canvas.shortened(name))
+        (canvas.curve(axes, places, curve.risk, curve.risk_mcse, **style), name)
         for (name, curve), style in zip(curves.items(), canvas.styles(), strict=False)
     ]
     axes.set_ylim(bottom=min(axes.get_ylim()[0], 0))

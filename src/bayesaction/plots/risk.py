@@ -6,28 +6,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bayesaction.arrays import Array
-from bayesaction.losses.criteria import RiskAverse
-from bayesaction.losses.wrapper import layers
 from bayesaction.losses.zero_one import ZeroOne
 from bayesaction.plots import canvas
 from bayesaction.plots.cell import Cell
-from bayesaction.plots.posterior import Window, atoms, window_round
+from bayesaction.plots.posterior import MOST_LABELS, Window, atoms, window_round
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_FEWEST_ACTIONS, _MOST_ACTIONS, _MOST_MARKED, _MOST_CHOICES = 31, 201, 40, 12
+_FEWEST_ACTIONS, _MOST_ACTIONS, _MOST_MARKED = 31, 201, 40
 _EVALUATIONS = 10_000_000
-_PAIRED = "95% error of the difference"
-
-
-def risk_name(cell: Cell) -> str:
-    if cell.at_peak:
-        return "minus the density"
-    criterion = next((each.criterion for each in layers(cell.part.problem.loss) if isinstance(each, RiskAverse)), None)
-    if criterion is not None:
-        return f"{type(criterion).__name__} risk"
-    return "minus expected utility" if cell.has_utility else "expected loss"
+_PAIRED = "95% error of the gap to the Bayes action"
 
 
 def action_window(cell: Cell) -> Window:
@@ -45,10 +34,10 @@ def draw_risk_curve(ax: "Axes", cell: Cell, window: Window) -> canvas.Key:
     allowed = np.isfinite(regret)
     risk = np.where(allowed, cell.risk + regret, np.nan)
     marker = "o" if apart and len(actions) <= _MOST_MARKED else None
-    canvas.curve(ax, places, risk, mcse, marker=marker, markersize=3.5)
-    key = canvas.band_key(mcse, _PAIRED, canvas.BLUE)
+    canvas.curve(ax, places, cell.sign * risk, mcse, marker=marker, markersize=3.5)
     ax.axvline(cell.place, color=canvas.VERMILION, linewidth=1, linestyle=":")
-    canvas.dots(ax, cell.place, cell.risk)
+    best = canvas.dots(ax, cell.place, cell.sign * cell.risk)
+    key = [(best, f"{cell.measure}: {cell.spelt_measure()}"), *canvas.band_key(mcse, _PAIRED, canvas.BLUE)]
 
     low, high = cell.bounds
     barred = [] if apart else [(window[0], low), (high, window[1])]
@@ -68,10 +57,10 @@ def draw_risk_curve(ax: "Axes", cell: Cell, window: Window) -> canvas.Key:
     # An exponential wall would flatten the valley, which is what matters.
     ceiling = 25 * np.quantile(np.abs(regret[allowed]), 0.25)
     if 0 < 2 * ceiling < regret[allowed].max():
-        ax.set_ylim(np.nanmin(risk) - 0.05 * ceiling, cell.risk + ceiling)
+        ax.set_ylim(*sorted(cell.sign * each for each in (np.nanmin(risk) - 0.05 * ceiling, cell.risk + ceiling)))
     if apart and (places % 1 == 0).all():
         canvas.whole_ticks(ax.xaxis)
-    canvas.label(ax, "action", risk_name(cell))
+    canvas.label(ax, "action", cell.measure)
     return key
 
 
@@ -93,16 +82,16 @@ def _trial_actions(cell: Cell, window: Window) -> tuple[Array, bool]:
 def draw_choices(ax: "Axes", cell: Cell) -> None:
     """A row for each of the best few choices."""
     assert cell.choices is not None
-    choices = cell.best_choices(_MOST_CHOICES)
+    choices = cell.best_choices(MOST_LABELS)
     regret, mcse = cell.regrets(choices)
     allowed = np.isfinite(regret)
     names = [cell.spelt(each) + ("" if fine else " (not allowed)") for each, fine in zip(choices, allowed, strict=True)]
     canvas.rows_axes(ax, names)
-    risk = np.where(allowed, cell.risk + regret, np.nan)
-    ax.axvline(cell.risk, color=canvas.VERMILION, linewidth=1, linestyle=":")
-    ax.hlines(np.arange(len(risk)), cell.risk, risk, color=canvas.PALE, linewidth=1)
-    canvas.dots(ax, risk[1:], np.arange(1, len(risk)), color=canvas.BLUE, marker="o", markersize=4.5)
-    key = [(canvas.dots(ax, cell.risk, 0), f"Bayes action: {canvas.shortened(names[0])}")]
+    best, figures = cell.sign * cell.risk, cell.sign * np.where(allowed, cell.risk + regret, np.nan)
+    ax.axvline(best, color=canvas.VERMILION, linewidth=1, linestyle=":")
+    ax.hlines(np.arange(len(figures)), best, figures, color=canvas.PALE, linewidth=1)
+    canvas.dots(ax, figures[1:], np.arange(1, len(figures)), color=canvas.BLUE, marker="o", markersize=4.5)
+    key = [(canvas.dots(ax, best, 0), "Bayes action")]
     some = f"best {len(choices)} of {len(cell.choices):,}" if len(choices) < len(cell.choices) else "action"
-    canvas.label(ax, risk_name(cell), some)
-    canvas.legend(ax, key + canvas.error_bars(ax, risk, mcse, _PAIRED))
+    canvas.label(ax, cell.measure, some)
+    canvas.legend(ax, key + canvas.error_bars(ax, figures, mcse, "95% error of the gap"))

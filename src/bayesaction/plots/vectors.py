@@ -21,7 +21,8 @@ _MOST_ITEMS = 600  # More would be finer than the picture's own dots.
 
 def entry_names(cell: Cell) -> Array:
     labels = cell.part.labels_for(cell.part.optimum.action)
-    return labels.ticks(len(labels.shape) - 1)
+    ticks = labels.ticks(len(labels.shape) - 1)
+    return np.datetime_as_string(ticks, unit="auto") if ticks.dtype.kind == "M" else ticks
 
 
 def entries_track_theta(cell: Cell) -> bool:
@@ -39,7 +40,8 @@ def plot_entries(cell: Cell, ax: Any) -> "Axes":
     if "p_top" in details:
         return plot_chances(ax, details["p_top"], cell.action, names.item, f"being in the top {cell.action.sum()}")
     order = np.argsort(places) if "rank_low" in details else np.arange(len(places))
-    axes, shown, rows = forest_axes(ax, places[order], lambda entry: names[order[entry]], "entries")
+    called = "items" if "rank_low" in details else "entries"
+    axes, shown, rows = forest_axes(ax, places[order], lambda entry: names[order[entry]], called)
     shown, style = order[shown], {} if len(places) <= MOST_NAMED else {"markersize": 2, "marker": "o"}
     key = [(canvas.dots(axes, places[shown], rows, **style), "Bayes action")]
     if "rank_low" in details:
@@ -71,6 +73,7 @@ def plot_partition(cell: Cell, ax: Any) -> "Axes":
 
     axes, names = canvas.one_axes(ax, 5.2), entry_names(cell)[shown].tolist()
     image = axes.imshow(pairs, cmap="Blues", vmin=0, vmax=1, extent=(-0.5, items - 0.5, items - 0.5, -0.5))
+    axes.set_anchor("N")  # Where a narrow figure leaves spare height, no gap opens above the square.
     bar = axes.inset_axes((1.03, 0, 0.035, 1))
     axes.figure.colorbar(image, cax=bar, label="probability of sharing a cluster")
     descending = np.sort(sizes)[::-1]

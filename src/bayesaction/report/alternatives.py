@@ -14,12 +14,14 @@ from bayesaction.decisions.solved import Solved
 from bayesaction.errors import InputTypeError
 from bayesaction.losses.base import Loss
 from bayesaction.plots.cell import Cell
+from bayesaction.plots.forest import is_shortlist
 from bayesaction.plots.risk import action_window
 from bayesaction.plots.vectors import entries_track_theta
 from bayesaction.posteriors.base import Posterior
 from bayesaction.posteriors.driver import map_tiles
 from bayesaction.posteriors.points import Points
 from bayesaction.posteriors.sampling import Sampling
+from bayesaction.report import structures
 from bayesaction.uncertainty.mean_error import mean_error
 
 _MOST_CHOICES = 8
@@ -45,11 +47,15 @@ def of_cell(cell: Cell) -> list[Alternative]:
             names.append(name)
             actions.append(action)
     found = [
-        Alternative(name, cell.spelt(action, rough=True), _beyond_rounding(regret, cell.risk), float(mcse))
+        Alternative(name, _spelt(cell, action), _beyond_rounding(regret, cell.risk), float(mcse))
         for name, action, regret, mcse in zip(names, actions, *cell.regrets(actions), strict=True)
         if np.isfinite(regret) or (regret == np.inf and name not in _STEPS)
     ]
     return sorted(found, key=lambda each: each.regret)
+
+
+def _spelt(cell: Cell, action: Array) -> str:
+    return structures.change(cell, action) if cell.has_items else cell.spelt(action, rough=True)
 
 
 def _beyond_rounding(regret: float, risk: float) -> float:
@@ -88,14 +94,11 @@ def _summary(posterior: Posterior, name: str) -> Floats | None:
 
 def of_all_cells(parts: Sequence[Solved]) -> list[Alternative]:
     """Simple policies for every cell, each with its total regret."""
+    integrated = sum(len(each.optimum.risk) for each in parts if not isinstance(each.problem.posterior, Points))
+    at_peaks = any(part.optimum.density is not None for part in parts)  # Heights of densities do not add up.
+    if at_peaks or integrated > _MOST_INTEGRATED_CELLS:
+        return []
     found = []
-    if any(part.optimum.density is not None for part in parts):  # Heights of densities do not add up.
-        return []
-    if (
-        sum(len(each.optimum.risk) for each in parts if not isinstance(each.problem.posterior, Points))
-        > _MOST_INTEGRATED_CELLS
-    ):
-        return []
     scale = sum(np.abs(part.optimum.risk).sum() for part in parts)
     policies = [dict(_policies(part)) for part in parts]
     for name in (name for name in policies[0] if all(name in each for each in policies)):
@@ -114,6 +117,12 @@ def of_all_cells(parts: Sequence[Solved]) -> list[Alternative]:
 def _policies(part: Solved) -> Iterator[tuple[str, Array]]:
     posterior, space = part.problem.posterior, part.problem.actions
     some = [Cell(part, index) for index in range(0, posterior.cells, max(posterior.cells // 8, 1))]
+    if is_shortlist([part]):
+        yield from {
+            "List none": np.zeros(posterior.cells, np.intp),
+            "List all": np.ones(posterior.cells, np.intp),
+        }.items()
+        return
     if (choices := some[0].choices) is not None:
         commonest = np.argsort(-np.bincount(part.optimum.action.astype(np.intp), minlength=len(choices)), kind="stable")
         for choice in commonest[:_MOST_CHOICES]:

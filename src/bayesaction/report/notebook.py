@@ -21,6 +21,13 @@ def option_rows(choice: Choice, most: int) -> list[list[str]]:
 
 
 def as_html(decision: Decision) -> str:
+    # Without these classes MathJax would read the text between two dollar signs as a formula.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{_contents(decision)}</div>'
+
+
+def _contents(decision: Decision) -> str:
+    if Cell(decision.parts[0], 0).has_items:  # Its text has a row for each item, where a table would cram them in one.
+        return f"<pre>{escape(display.text(decision.parts, decision.warnings))}</pre>"
     if isinstance(decision, Choice) and decision.size == 1:
         title, (header, *rows) = decision.summary(), option_rows(decision, _MOST_OPTIONS)
     else:
@@ -28,11 +35,7 @@ def as_html(decision: Decision) -> str:
     notes = [*display.footer(decision.parts), *(f"Warning: {printable(each)}" for each in decision.warnings)]
     body = "".join(_row("td", row) for row in rows)
     table = f"<table><thead>{_row('th', header)}</thead><tbody>{body}</tbody></table>"
-    # Without these classes MathJax would read the text between two dollar signs as a formula.
-    return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(title)}</p>{table}'
-        f"{''.join(f'<p>{escape(note)}</p>' for note in notes)}</div>"
-    )
+    return f"<p>{escape(title)}</p>{table}" + "".join(f"<p>{escape(note)}</p>" for note in notes)
 
 
 def _row(tag: str, cells: list[str]) -> str:

@@ -16,6 +16,7 @@ from bayesaction.io.writing import write_whole
 from bayesaction.plots.canvas import WIDTH, Blank
 from bayesaction.plots.cell import Cell
 from bayesaction.plots.decision import plot_decision
+from bayesaction.plots.forest import is_shortlist
 from bayesaction.report import wording
 
 _NARROW = 4.0  # Inches. A phone gets a layout of its own, since the wide one's text would shrink too far.
@@ -53,7 +54,9 @@ def write_report(decision: Decision, path: str | os.PathLike[str], command: str 
 
 
 def _pictures(decision: Decision) -> Iterator[Picture]:
-    each_cell = range(decision.size) if 1 < decision.size <= _MOST_CELL_PICTURES else ()
+    each_cell = (
+        range(decision.size) if 1 < decision.size <= _MOST_CELL_PICTURES and not is_shortlist(decision.parts) else ()
+    )
     for cell in (None, *each_cell):
         caption = "" if cell is None else printable(Cell.find(decision.parts, cell).name)
         try:

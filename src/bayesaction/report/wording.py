@@ -1,12 +1,13 @@
 """A decision in plain words and small tables."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import numpy as np
 
 from bayesaction.actions.ranges import Interval
+from bayesaction.actions.shared import Budget
 from bayesaction.analysis.options.choice import Choice
 from bayesaction.decisions import display
 from bayesaction.decisions.decision import Decision
@@ -17,18 +18,17 @@ from bayesaction.losses.criteria import Limited
 from bayesaction.losses.intervals import IntervalLoss
 from bayesaction.losses.own import OwnLoss
 from bayesaction.losses.wrapper import layers
-from bayesaction.plots.cell import Cell, roughly
+from bayesaction.plots.cell import UNNAMED, Cell, roughly
+from bayesaction.plots.forest import is_shortlist
 from bayesaction.plots.options import as_percent
-from bayesaction.plots.risk import risk_name
 from bayesaction.plots.vectors import entry_names
-from bayesaction.report import alternatives
+from bayesaction.report import alternatives, structures
 from bayesaction.report.notebook import option_rows
 from bayesaction.uncertainty.near_optimal import Z_95
 
 Rows = list[list[str]]
 MOST_ROWS = 200
 _CLOSE_CALL = 0.05
-_UNNAMED = ("", "theta")
 _HEADINGS = {
     "name": "for",
     "runner_up": "runner-up",
@@ -43,9 +43,13 @@ _HEADINGS = {
 def headline(decision: Decision, cell: Cell) -> str:
     # A price is not "for" the elasticity that it was worked out from.
     unrelated = isinstance(decision, Choice) or (isinstance(cell.core_loss, OwnLoss) and not cell.tracks_theta)
-    whose = "" if unrelated or cell.name in _UNNAMED else f" for {spell(cell.name)}"
+    whose = "" if unrelated or cell.name in UNNAMED else f" for {spell(cell.name)}"
+    if is_shortlist(decision.parts):
+        return structures.shortlist_headline(decision.parts)
     if decision.size > 1:
         return f"The best action in each of {decision.size:,} cases"
+    if cell.has_items:
+        return structures.headline(cell)
     action, _, error = cell.spelt_action().partition(" ± ")
     if cell.choices is not None:
         return f"Choose {cell.spelt(cell.action)}{whose}"
@@ -53,7 +57,7 @@ def headline(decision: Decision, cell: Cell) -> str:
         return f"The best interval{whose} is {' to '.join(_entries(cell, 2, bare=True))}"
     if cell.action.ndim:
         return f"The best action{whose}, in {cell.action.size:,} entries"
-    return f"The best action{whose} is {'about ' * bool(error)}{action}"
+    return f"The best action{whose} is {'about ' * bool(error)}{action.removesuffix('.0')}"
 
 
 def _entries(cell: Cell, most: int, bare: bool = False) -> list[str]:
@@ -62,9 +66,7 @@ def _entries(cell: Cell, most: int, bare: bool = False) -> list[str]:
 
 
 def recommendation(decision: Decision, cell: Cell) -> Iterator[str]:
-    measure, sign = risk_name(cell), 1
-    if measure == "minus expected utility":
-        measure, sign = "expected utility", -1
+    measure, sign = cell.measure, cell.sign
     if decision.size > 1 and any(part.optimum.density is not None for part in decision.parts):
         yield "Each is the most probable value."
     elif decision.size > 1:
@@ -73,17 +75,18 @@ def recommendation(decision: Decision, cell: Cell) -> Iterator[str]:
     elif cell.at_peak:
         yield f"This is the most probable value: the posterior density peaks there, at {spell(cell.peak, 3)}."
     else:
-        figure = with_error(sign * cell.risk, cell.part.errors.risk_mcse[0])
         restricted = cell.part.problem.actions or cell.choices is not None
-        field = "found" if decision.optimality != "exact" else "allowed" if restricted else ""
-        yield (
-            f"Its {measure} is {figure}, the {'least' if sign > 0 else 'greatest'} of any action {field}".strip() + "."
-        )
-    if decision.size == 1 and cell.is_number:
+        field = " found" if decision.optimality != "exact" else " allowed" if restricted else ""
+        extreme = "least" if sign > 0 else "greatest"
+        yield f"Its {measure} is {cell.spelt_measure()}, the {extreme} of any action{field}."
+    if isinstance(budget := cell.part.problem.actions, Budget):
+        spent = float((budget.cost * cell.part.optimum.action.ravel()).sum())
+        yield f"This uses {spell(spent)} of a budget of {spell(float(budget.total))}."
+    if decision.size == 1 and cell.is_number and cell.action.dtype != bool:
         low, high = map(roughly, cell.quantiles(0.05, 0.95))
-        unknown = "The unknown" if cell.name in _UNNAMED else spell(cell.name)
+        unknown = "the unknown" if cell.name in UNNAMED else spell(cell.name)
         if low != high:
-            yield f"{unknown} is at least 90% likely to lie from {low} to {high}."
+            yield f"With a chance of at least 90%, {unknown} lies from {low} to {high}."
     if decision.size == 1 and isinstance(decision, Choice):
         best = as_percent(decision.comparison.p_best[0, cell.action])
         evpi = with_error(*(float(each[0]) for each in decision.flat_evpi))
@@ -94,17 +97,38 @@ def recommendation(decision: Decision, cell: Cell) -> Iterator[str]:
 def action_table(decision: Decision, cell: Cell) -> Rows:
     """Empty where the headline has said it all."""
     if decision.size > 1:
-        header, *rows = display.excerpt(decision.parts, MOST_ROWS)
+        header, *rows = _cell_rows(decision, cell)
     elif isinstance(decision, Choice):
         header, *rows = option_rows(decision, MOST_ROWS)
+    elif cell.has_items:
+        header, *rows = structures.item_rows(cell, MOST_ROWS)
+        rows += [["...", ""]] * (cell.action.size > MOST_ROWS)
     elif cell.action.ndim == 1 and not isinstance(cell.core_loss, IntervalLoss):
         header, entries = ["entry", "action"], _entries(cell, MOST_ROWS)
         rows = [[spell(name), entry] for name, entry in zip(entry_names(cell), entries, strict=False)]
         rows += [["...", ""]] * (cell.action.size > MOST_ROWS)
     else:
         return [["action"], [cell.spelt_action()]] if cell.action.ndim > 1 else []
-    headings = _HEADINGS | {"risk": "risk" if cell.at_peak else risk_name(cell)}
+    headings = _HEADINGS | {"risk": "risk" if cell.at_peak else cell.measure}
     return [[headings.get(name, name.replace("_", " ")) for name in header], *rows]
+
+
+def _cell_rows(decision: Decision, cell: Cell) -> Rows:
+    """The display's table, with utilities the right way up and chances as percentages."""
+    header, *rows = display.excerpt(decision.parts, MOST_ROWS)
+    respell: dict[str, Callable[[str], str]] = {"p_change": lambda chance: as_percent(float(chance))}
+    if cell.sign < 0:
+        respell["risk"] = _negated
+    if is_shortlist(decision.parts):
+        respell["action"] = respell["runner_up"] = lambda listed: "leave out" if listed in ("0", "False") else "list"
+    return [
+        header,
+        *([entry and respell.get(name, str)(entry) for name, entry in zip(header, row, strict=True)] for row in rows),
+    ]
+
+
+def _negated(figure: str) -> str:
+    return figure[1:] if figure.startswith("-") else "-" * bool(float(figure.partition(" ± ")[0])) + figure
 
 
 def alternative_table(decision: Decision, cell: Cell) -> Rows:
