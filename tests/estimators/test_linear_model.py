@@ -70,6 +70,26 @@ def test_mixed_scales_and_diffuse_priors_match_exact_arithmetic(H, P, R):
     assert_allclose(rule.error_cov, cov, rtol=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("H", "prior_sds", "correlation", "noise_sds"),
+    [
+        ([[0, 0, -1.16]], [1e8, 7e5, 4e7], 0.4, [1e-9]),
+        ([[0.44, 0], [-0.25, -1.68]], [1.5e10, 6e10], 0.6, [2e-10, 2e9]),
+        (
+            [[-0.72, 0.69, 0.31, 0], [0, 1.96, 0, 0.34], [-0.79, 0.16, 0, -0.74], [-0.3, 0.69, -0.48, 0.96]],
+            [1.2e7, 2e-9, 1e6, 6e5],
+            0,
+            [4e-9, 4e6, 1e5, 9e5],
+        ),
+    ],
+)
+def test_noise_finer_than_the_priors_rounding(H, prior_sds, correlation, noise_sds):
+    P = np.outer(prior_sds, prior_sds) * np.where(np.eye(len(prior_sds)), 1, correlation)
+    R = np.diag(noise_sds) ** 2
+    rule, (_, cov) = ba.LinearModel(H, ba.Gaussian(0, P), R).lmmse(), exact_update(H, P, R)
+    assert_allclose(rule.error_cov.diagonal(), cov.diagonal(), rtol=1e-9)
+
+
 def test_noiseless_readings():
     model = ba.LinearModel([[1], [1]], ba.Gaussian(0, 1), np.zeros((2, 2)))
     posterior = model.posterior([2, 2])

@@ -11,6 +11,8 @@ import numpy as np
 from bayesaction.arrays import Array
 from bayesaction.posteriors.gaussian.covariance import ROUNDING, Spectrum, adjoint
 
+_BALANCINGS = 3
+
 
 class Readings(NamedTuple):
     """Combinations of the observations: transform·y = design·θ, with unit white noise or with none."""
@@ -81,12 +83,18 @@ def _update(root: Array, readings: Readings, noisy: bool) -> Update:
     rank, sources = basis.shape[1], root.shape[1]
     system = adjoint(effect) @ basis
     rotation, triangle, order = _graded_qr(np.vstack([system, np.eye(rank)]) if noisy else system, complete=True)
-    whitening = adjoint(basis[:, order] @ np.linalg.inv(triangle[:rank])) @ readings.transform
+    standardising = adjoint(basis[:, order] @ np.linalg.inv(triangle[:rank]))
+    whitening = standardising @ readings.transform
     explained, free = rotation[:sources, :rank], rotation[:sources, rank:]
     log_volume = float(np.log(np.abs(triangle.diagonal())).sum())
     gain, beyond = root @ explained @ whitening, adjoint(complement) @ readings.transform
     if noisy:
-        return Update(gain, root @ free, np.vstack([whitening, beyond]), log_volume, beyond[:0])
+        # Rounding at the prior's scale can swamp an entry that is measured far more finely. It shows as a misfit
+        # between the root and the noise that goes with it, which one more update removes.
+        spread = root @ free
+        misfit = _product(np.hstack([readings.design, basis]), np.vstack([spread, rotation[sources:, rank:]]))
+        spread = spread - root @ explained @ standardising @ misfit
+        return Update(gain, spread, np.vstack([whitening, beyond]), log_volume, beyond[:0])
     return Update(gain, _product(root, free), whitening, log_volume, beyond)
 
 
@@ -107,17 +115,25 @@ def _column_space(matrix: Array, complete: bool) -> tuple[Array, Array]:
     """Orthonormal bases of the space that the columns span and, if `complete`, of the rest."""
     from scipy.linalg import qr
 
-    balanced = matrix
-    for axis in (0, 1, 0):
-        largest = np.abs(balanced).max(axis=axis, keepdims=True, initial=0.0)
-        balanced = balanced / np.where(largest > 0, largest, 1.0)
-    triangle, order = qr(balanced, mode="r", pivoting=True)
+    triangle, order = qr(_balanced(matrix), mode="r", pivoting=True)
     pivots = np.abs(triangle.diagonal())
     rank = int(np.sum(pivots > 8 * ROUNDING * np.sqrt(matrix.size) * pivots.max(initial=0.0)))
     if rank == len(matrix):
         return np.eye(rank), np.zeros((rank, 0))
     rotation, _, _ = _graded_qr(matrix[:, order[:rank]], complete)
     return rotation[:, :rank], rotation[:, rank:]
+
+
+def _balanced(matrix: Array) -> Array:
+    """Rows and columns rescaled to like sizes. Geometric means come first, since zeros mislead the maxima."""
+    present = matrix != 0
+    for axis in (0, 1) * _BALANCINGS:
+        logs = np.log(np.abs(matrix), out=np.zeros(matrix.shape), where=present).sum(axis=axis, keepdims=True)
+        matrix = matrix * np.exp(-logs / np.maximum(present.sum(axis=axis, keepdims=True), 1))
+    for axis in (0, 1, 0):
+        largest = np.abs(matrix).max(axis=axis, keepdims=True, initial=0.0)
+        matrix = matrix / np.where(largest > 0, largest, 1.0)
+    return matrix
 
 
 def _graded_qr(matrix: Array, complete: bool) -> tuple[Array, Array, Array]:
