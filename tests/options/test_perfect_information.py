@@ -73,6 +73,11 @@ def test_a_distribution():
     assert (decision.evpi, decision.evpi_mcse) == (pytest.approx(0.5), 0)
 
 
+def test_whole_actions_under_a_density():
+    decision = ba.decide(stats.uniform(0, 6), lambda theta, a: np.abs(theta - a), actions=ba.Integers(0, 6))
+    assert decision.evpi == pytest.approx(1.5 - 0.25, rel=1e-5)
+
+
 def test_treatment_choice():
     months = np.array([[15.7, 0.65 * 19.3, 5.6], [33.8, 0.65 * 33.8, 34.8]])
     assert ba.decide(ba.Categorical([0.9, 0.1]), losses.CostMatrix(-months)).evpi == pytest.approx(0.1)

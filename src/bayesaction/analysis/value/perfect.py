@@ -14,6 +14,7 @@ from bayesaction.losses.base import Loss
 from bayesaction.losses.criteria import Limited, RiskAverse
 from bayesaction.losses.wrapper import layers
 from bayesaction.posteriors.base import Posterior
+from bayesaction.posteriors.distributions.integration import integrating_within
 from bayesaction.posteriors.driver import map_tiles, take_cells
 from bayesaction.posteriors.points import Points
 from bayesaction.solvers.problem import Problem
@@ -22,6 +23,8 @@ from bayesaction.uncertainty.mean_error import mean_error
 
 _PROBLEMS_AT_ONCE = 4096  # A search keeps a history of several kilobytes for each.
 _MOST_SOLVED_SINGLY = 500
+# Each quadrature node is a decision to solve, and under whole actions the regret has a kink at every step.
+_TOLERANCE = 1e-6
 
 
 def perfect_information(part: Solved) -> tuple[Floats, Floats]:
@@ -37,7 +40,8 @@ def _perfect_information(problem: Problem, action: Array) -> tuple[Floats, Float
     if problem.couples_cells and posterior.sampling is None:
         raise posterior.cannot("joint draws of all the cells, for its EVPI")
     if not isinstance(posterior, Points):
-        regret = posterior.expect(partial(_regret, posterior), loss, actions, action, kinks=loss.kinks(action))
+        with integrating_within(_TOLERANCE):
+            regret = posterior.expect(partial(_regret, posterior), loss, actions, action, kinks=loss.kinks(action))
         return regret, np.zeros(posterior.cells)
     if posterior.sampling and (together or (actions is not None and loss.action_shape(posterior))):
         posterior = posterior.take_draws(slice(None, None, -(-posterior.size // _MOST_SOLVED_SINGLY)))

@@ -1,6 +1,8 @@
 """Expectations and quantiles on a mesh, whose panels are split wherever the integrand needs it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 
@@ -12,6 +14,17 @@ from bayesaction.posteriors.distributions.panels import NODES, Panels, retire
 
 _DEEPEST = 1e30
 _POLE_DEPTH = 1e9
+_FINEST = ContextVar("finest tolerance", default=0.0)
+
+
+@contextmanager
+def integrating_within(tolerance: float) -> Iterator[None]:
+    """Split no panel whose error is under this share of the integral: for an integrand that is costly and rough."""
+    token = _FINEST.set(tolerance)
+    try:
+        yield
+    finally:
+        _FINEST.reset(token)
 
 
 @np.errstate(all="ignore")
@@ -42,10 +55,11 @@ def integrate(mesh: Mesh, function: Callable[[Floats], Array], cells: int, kinks
     sums = np.concatenate(parts, axis=1)
 
     depth, fresh, pole = 1.0, 0, np.zeros(sums.shape[2:], bool)
+    tolerance = np.maximum(mesh.tolerance, _FINEST.get())
     while True:
         if len(kinks) and mesh.shape.discrete:
             _insist_near(kinks, left[fresh:], right[fresh:], sums[:, fresh:])
-        chosen = worst_panels(sums, mesh.tolerance, MOST_AT_ONCE)
+        chosen = worst_panels(sums, tolerance, MOST_AT_ONCE)
         if not len(chosen) or len(left) > 2 * MOST_PANELS + len(base.left) or depth > _DEEPEST:
             break
         # A round costs much the same up to some hundreds of nodes.
