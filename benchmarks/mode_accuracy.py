@@ -1,6 +1,6 @@
 """How close the mode of draws comes to the true one, and whether its error bars hold.
 
-    python -m benchmarks.mode_accuracy [accuracy] [coverage] [joint] [--repeats N]
+    python -m benchmarks.mode_accuracy [accuracy] [coverage] [joint] [--repeats N] [--seed N]
 
 None of these shapes was used to choose the estimator's constants.
 """
@@ -68,8 +68,8 @@ def tabulate(parts):
     return near[50], lambda z: np.interp(z, scores, grid)
 
 
-def accuracy(repeats, draws=4000):
-    generator, ratios = np.random.default_rng(1), []
+def accuracy(repeats, generator, draws=4000):
+    ratios = []
     print(f"\nRoot-mean-square error at {draws:,} draws, {repeats} repeats\n")
     print("| shape | bayesaction | half-sample | KDE | ratio to the better |\n| --- | --- | --- | --- | --- |")
     for name in (*SHAPES, *OTHERS):
@@ -99,8 +99,7 @@ def chains(generator, autocorrelation, shape):
     return signal.lfilter([1], [1, -autocorrelation], noise, axis=1)
 
 
-def coverage(repeats):
-    generator = np.random.default_rng(2)
+def coverage(repeats, generator):
     tables = {name: tabulate(parts) for name, parts in (SHAPES | NEARLY_TIED).items()}
     print(f"\nCoverage of 95% intervals, four chains of 1,000, {repeats} repeats. A rival peak counts as a warning.\n")
     print("| autocorrelation | weighted | mean | least | on | median MCSE / error |\n" + "| --- " * 6 + "|")
@@ -122,8 +121,7 @@ def coverage(repeats):
             print(f"| {autocorrelation} | {'yes' if weighted else 'no'} | {figures} |", flush=True)
 
 
-def joint(repeats, draws=4000):
-    generator = np.random.default_rng(3)
+def joint(repeats, generator, draws=4000):
     mixing = np.array([[1, 0.8, 0], [-0.6, 1, 0.5], [0.3, -0.4, 1]])
 
     def banana():
@@ -163,7 +161,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", default=list(studies))
     parser.add_argument("--repeats", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=2718)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", ba.ReliabilityWarning)
     for study in arguments.studies:
-        studies[study](arguments.repeats)
+        studies[study](arguments.repeats, np.random.default_rng(arguments.seed))

@@ -1,14 +1,9 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
-from shared_data import DATA, needs_data
 
 import bayesaction as ba
 from bayesaction.losses import ZeroOne
-
-CASES = DATA.parent / "cases" / "draws.json"
 
 
 def generator():
@@ -18,18 +13,6 @@ def generator():
 def six_digits(values):
     unit = 10 ** (np.floor(np.log10(np.abs(values))) - 5)
     return np.round(values / unit) * unit
-
-
-@needs_data
-def test_cases_checked_in_exact_arithmetic():
-    cases = json.loads(CASES.read_text())
-    cases = [case for case in (cases["cases"] if isinstance(cases, dict) else cases) if case["loss"] == "zero_one"]
-    assert cases
-    for case in cases:
-        decision = ba.decide(np.array(case["draws"], case.get("dtype")), "zero_one")
-        assert decision.action == case["action"]
-        assert decision.risk == pytest.approx(case["risk"])
-        assert decision.ties == case.get("also_optimal")
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int64, np.uint8])

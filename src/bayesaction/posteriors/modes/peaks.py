@@ -14,8 +14,8 @@ from bayesaction.posteriors.modes.histograms import Histograms
 # A model's weight is exp(-(a·misfit + b·terms + c·handicap)). The estimate favours simple models, which have
 # little variance. Their bias is what their own errors leave out, so the error listens to all that fit.
 _FOR_ESTIMATE = np.array([0.27, 1.4, 1.0])
-_FOR_ERROR = np.array([0.15, 0.1, 0.3])
-_ERROR_MARGIN = 1.25
+_FOR_ERROR = np.array([0.25, 0.5, 0.5])
+_ERROR_MARGIN = 1.35  # The least that covers a lopsided triangle and a shoulder, the hardest of the tuning shapes.
 RIVAL_WITHIN = 2.5  # Standard errors of the difference in height.
 _FEWEST_BINS = 8
 _ON_BOUND = 0.65  # The weight of models that puts the peak exactly on the least or greatest draw.
