@@ -10,7 +10,7 @@ import numpy as np
 from bayesaction.arrays import Array, Floats
 from bayesaction.errors import InputError
 from bayesaction.kernels.clusters import number_clusters, pair_items
-from bayesaction.kernels.partition_search import Landscape
+from bayesaction.kernels.partition_moves import Landscape
 from bayesaction.kernels.threads import map_threads
 from bayesaction.losses.optimum import Optimum
 from bayesaction.losses.parameters import POSITIVE, Range

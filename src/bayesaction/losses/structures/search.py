@@ -8,7 +8,8 @@ import numpy as np
 
 from bayesaction.arrays import Array, Floats, Indices
 from bayesaction.kernels.clusters import number_clusters
-from bayesaction.kernels.partition_search import UNPLACED, Landscape, Search, assign, descend, shake, slide, tolerance
+from bayesaction.kernels.partition_moves import UNPLACED, Landscape, Search, assign, tolerance
+from bayesaction.kernels.partition_search import descend, shake, slide
 from bayesaction.kernels.threads import map_threads
 
 _SKETCH_DRAWS = 48  # Enough to find the outline of a partition. Each start has its own, which makes them differ.

@@ -11,17 +11,17 @@ from bayesaction.posteriors.driver import map_tiles
 
 
 def side_by_side(parts: Sequence[Posterior]) -> Posterior:
-    return parts[0] if len(parts) == 1 else Marginals(parts)
+    return parts[0] if len(parts) == 1 else SideBySide(parts)
 
 
 def _of_each(query: str) -> Any:
-    def ask(self: "Marginals", *per_cell: Any) -> Any:
+    def ask(self: "SideBySide", *per_cell: Any) -> Any:
         return self.each(lambda part, *own: getattr(part, query)(*own), *per_cell)
 
     return ask
 
 
-class Marginals(Posterior):
+class SideBySide(Posterior):
     """Each tile is one of the parts, which answers for itself."""
 
     def __init__(self, parts: Sequence[Posterior]) -> None:

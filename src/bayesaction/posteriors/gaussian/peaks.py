@@ -2,9 +2,6 @@
 
 The mode is where a shrinking ball holds most probability. So components of the least rank alone compete: an
 atom beats any density, and a density on a line beats one on a plane.
-
-All cells climb together by Newton's method on exact derivatives, since a rule's Bayes risk needs the modes of
-a hundred thousand mixtures.
 """
 
 from dataclasses import dataclass
@@ -13,12 +10,12 @@ from functools import cached_property
 import numpy as np
 
 from bayesaction.arrays import Array, Floats, Indices, Mask
+from bayesaction.posteriors.gaussian.ascent import ascend, log_sum
 from bayesaction.posteriors.gaussian.components import Components
 from bayesaction.posteriors.gaussian.covariance import ROUNDING
 from bayesaction.posteriors.modes.mode import Mode
 
 _BLOCK_VALUES = 1 << 18
-_MOST_STEPS = 200
 _CROSSING_COMPONENTS = 8  # The tallest so many are searched for crossings of their ridges.
 _SAME_HEIGHT = 1e-11
 _SAME_PEAK = 1e-3  # In standard deviations.
@@ -53,7 +50,7 @@ class Landscape:
     def density(self, points: Floats) -> Floats:
         """At one point for each cell."""
         scores, tops = self._seen_from(np.arange(len(points)), points)
-        density: Floats = np.exp(_log_sum(tops - (scores**2).sum(axis=-1) / 2))
+        density: Floats = np.exp(log_sum(tops - (scores**2).sum(axis=-1) / 2))
         return density
 
     def mode(self) -> Mode:
@@ -108,7 +105,7 @@ class Landscape:
         partner = maps[rows, other]
         pull = partner.swapaxes(1, 2) @ scores[rows, other, :, None]
         start: Array = -np.linalg.solve(partner.swapaxes(1, 2) @ partner + _ridge(partner), pull)[..., 0]
-        place, height = _ascend(maps, scores, tops, start)
+        place, height = ascend(maps, scores, tops, start)
         return cells, origin + (root @ place[..., None])[..., 0], height, _SAME_PEAK * np.linalg.norm(root, axis=-1)
 
     def _seen_from(self, cells: Indices, points: Floats) -> tuple[Floats, Floats]:
@@ -136,49 +133,6 @@ def _spanned(roots: Floats, scores: Floats, columns: Floats, slack: Floats | flo
     """Whether the columns lie in the span of each root, given their scores in it."""
     reach = np.linalg.norm(roots, axis=-1, keepdims=True) * (1 + np.linalg.norm(scores, axis=-2, keepdims=True))
     return np.asarray((np.abs(roots @ scores - columns) <= _ON_SUPPORT * reach + slack).all(axis=(-2, -1)))
-
-
-def _log_sum(logs: Floats) -> Floats:
-    largest = np.nan_to_num(logs.max(axis=1), neginf=0.0)
-    with np.errstate(divide="ignore"):
-        total: Floats = largest + np.log(np.exp(logs - largest[:, None]).sum(axis=1))
-    return total
-
-
-def _ascend(maps: Floats, offsets: Floats, tops: Floats, place: Floats) -> tuple[Floats, Floats]:
-    """Maximise the sum of exp(top - |offset + map·place|²/2) by Newton steps within a trusted radius."""
-
-    def survey(rows: Indices, at: Floats) -> tuple[Floats, Floats, Floats]:
-        """The log height, the next step, and the narrowest width there."""
-        linear = maps[rows]
-        scores = offsets[rows] + np.einsum("pkij,pj->pki", linear, at)
-        logs = tops[rows] - np.einsum("pki,pki->pk", scores, scores) / 2
-        height = _log_sum(logs)
-        shares, pulls = np.exp(logs - height[:, None]), np.einsum("pkij,pki->pkj", linear, scores)
-        slope = -np.einsum("pk,pkj->pj", shares, pulls)
-        stacked = (linear * np.sqrt(shares)[..., None, None]).reshape(len(rows), -1, at.shape[1])
-        spread = (pulls + slope[:, None]) * np.sqrt(shares)[..., None]
-        bends, axes = np.linalg.eigh(stacked.swapaxes(1, 2) @ stacked - spread.swapaxes(1, 2) @ spread)
-        # Taking each bend's size alone turns a step towards a trough into one away from it.
-        along = np.einsum("pji,pj->pi", axes, slope) / np.maximum(np.abs(bends), 1e-12)
-        return height, np.einsum("pij,pj->pi", axes, along), 1 / np.sqrt(np.maximum(bends[:, -1], 1))
-
-    rows, radius = np.arange(len(place)), np.ones(len(place))
-    height, step, width = survey(rows, place)
-    for _ in range(_MOST_STEPS):
-        length = np.linalg.norm(step[rows], axis=1)
-        stride = np.minimum(length, radius[rows])
-        moving = stride > 1e-12 * width[rows]
-        rows, length, stride = rows[moving], length[moving], stride[moving]
-        if not len(rows):
-            break
-        trial = place[rows] + step[rows] * (stride / length)[:, None]
-        found = survey(rows, trial)
-        better = found[0] >= height[rows] - ROUNDING * (1 + np.abs(height[rows]))
-        radius[rows] = np.where(better, np.minimum(2 * stride, 1), stride / 4)
-        for kept, new in zip((place, height, step, width), (trial, *found), strict=True):
-            kept[rows[better]] = new[better]
-    return place, height
 
 
 def _highest(cells: Indices, places: Floats, heights: Floats, widths: Floats) -> tuple[Floats, Floats, Array | None]:
