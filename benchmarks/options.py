@@ -1,19 +1,13 @@
 """Choosing between options against NumPy, and EVPPI against R's mgcv where it is installed."""
 
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
-
 import numpy as np
 
 import bayesaction as ba
 from benchmarks.harness import Peer, best_time, compare, print_row
+from benchmarks.rscript import in_r, rscript_with
 
 # R times itself, so neither its start nor the reading of the file counts.
 MGCV = """
-suppressMessages(library(mgcv))
-draws <- read.csv(commandArgs(TRUE)[1], header = FALSE)
 lead <- draws[[1]]
 evppi <- function(x) { fit <- fitted(gam(lead ~ s(x, bs = "cr"))); mean(pmax(fit, 0)) - max(mean(fit), 0) }
 seconds <- replicate(5, system.time(values <<- sapply(draws[-1], evppi))[["elapsed"]])
@@ -56,15 +50,10 @@ def ranking(rng):
     lead = np.log(inputs) @ 0.7 ** np.arange(14) + inputs[:, 0] * inputs[:, 1] / 2
     ranked, seconds = best_time(lambda: ba.rank_inputs({"old": 0, "new": lead}, dict(enumerate(inputs.T))))
     job = "EVPPI, 14 inputs singly, 10,000 rows"
-    if not shutil.which("Rscript"):
+    if not rscript_with("mgcv"):
         print(f"| {job} | {seconds * 1e3:.0f} ms | R mgcv | not installed | | |")
         return
-    with tempfile.TemporaryDirectory() as folder:
-        script, draws = Path(folder, "evppi.R"), Path(folder, "draws.csv")
-        script.write_text(MGCV)
-        np.savetxt(draws, np.column_stack([lead, inputs]), delimiter=",")
-        printed = subprocess.run(["Rscript", script, draws], check=True, capture_output=True, text=True).stdout
-    peer_seconds, *values = map(float, printed.split())
+    peer_seconds, *values = in_r("mgcv", MGCV, np.column_stack([lead, inputs]))
     np.testing.assert_allclose(ranked.value, np.take(values, ranked.names.astype(int)), atol=0.02 * ranked.evpi)
     print_row(job, seconds, "R mgcv", peer_seconds, 2)
 

@@ -3,31 +3,22 @@
 salso is in conda-forge as r-salso. Put its Rscript on the path, or name it in the variable RSCRIPT.
 """
 
-import os
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
-
 import numpy as np
 from scipy import stats
 
 import bayesaction as ba
 from bayesaction.losses import Binder, FalseDiscoveryRate, Ranking, Shortlist, TopK, VariationOfInformation
 from benchmarks.harness import Peer, answer, best_time, compare, print_row
-
-RSCRIPT = os.environ.get("RSCRIPT", "Rscript")
+from benchmarks.rscript import in_r, rscript_with
 
 # Its defaults, on as many cores as we have. It prints the expected loss, and the least of a second's worth of times.
 SALSO = """
-library(salso)
-arguments <- commandArgs(TRUE)
-draws <- as.matrix(read.table(arguments[1]))
+draws <- as.matrix(draws)
 for (loss in list(binder(), VI())) {
   set.seed(1)
   times <- c()
   while (sum(times) < 1) {
-    times <- c(times, system.time(found <- salso(draws, loss, nCores = as.integer(arguments[2])))[["elapsed"]])
+    times <- c(times, system.time(found <- salso(draws, loss, nCores = cores))[["elapsed"]])
   }
   cat(format(attr(found, "info")[["expectedLoss"]], digits = 15), min(times), "\\n")
 }
@@ -59,17 +50,8 @@ def noisy_posterior(items, draws, clusters, noise, seed):
     return np.where(strays, random.integers(clusters, size=strays.shape), random.integers(clusters, size=items))
 
 
-def in_r(script, *arguments):
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "script.R").write_text(script)
-        command = [RSCRIPT, Path(folder, "script.R"), *map(str, arguments)]
-        return np.loadtxt(subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines())
-
-
 def against_salso(name, draws):
-    with tempfile.TemporaryDirectory() as folder:
-        np.savetxt(Path(folder, "draws.txt"), draws + 1, "%d")
-        results = in_r(SALSO, Path(folder, "draws.txt"), ba.get_threads())
+    results = in_r("salso", f"cores <- {ba.get_threads()}{SALSO}", draws + 1)
     for loss, (their_risk, their_seconds) in zip([Binder(), VariationOfInformation()], results, strict=True):
         risk, seconds = best_time(lambda loss=loss: ba.decide(draws, loss).risk)
         verdict = "equal" if abs(risk - their_risk) < 1e-10 else "lower" if risk < their_risk else "**higher**"
@@ -78,7 +60,7 @@ def against_salso(name, draws):
 
 
 def partitions():
-    iris = in_r("write.table(salso::iris.clusterings, row.names = FALSE, col.names = FALSE)")
+    iris = in_r("salso", "write.table(salso::iris.clusterings, row.names = FALSE, col.names = FALSE)")
     against_salso("iris", iris.astype(int))
     against_salso("mixture", mixture_posterior(80, 10_000, 5, 3, seed=21))
     against_salso("noise", noisy_posterior(80, 10_000, 4, 0.2, seed=22))
@@ -131,7 +113,7 @@ def shortlists(draws, items):
 
 
 def run():
-    if shutil.which(RSCRIPT):
+    if rscript_with("salso"):
         partitions()
     else:
         print("| partitions | | R salso | not installed | | |")
