@@ -8,20 +8,17 @@ from scipy import stats
 import bayesaction as ba
 from bayesaction import losses
 from bayesaction.losses.catalogue import CATALOGUE
+from tests.losses.examples import example
 
-ARGUMENTS = {
-    "pinball": (0.8,),
-    "newsvendor": (3, 1),
-    "asymmetric_squared": (4,),
-    "linex": (2,),
-    "huber": (0.1,),
-    "zero_one_within": (0.1,),
-    "interval_score": (0.2,),
-    "shortest_interval": (0.8,),
-    "false_discovery_rate": (0.2,),
-    "top_k": (1,),
-    "quadratic": (np.array([[2.0, 1.0], [1.0, 3.0]]),),
-    "cost_matrix": (np.array([[0.0, 1.0], [5.0, 0.0]]),),
+# The distributions are narrow, and have two components or classes.
+SUITED = {
+    "linex": "linex(2)",
+    "huber": "huber(0.1)",
+    "zero_one_within": "zero_one_within(0.1)",
+    "shortest_interval": "shortest_interval(0.8)",
+    "top_k": "top_k(1)",
+    "quadratic": "quadratic([[2, 1], [1, 3]])",
+    "cost_matrix": "cost_matrix([[0, 1], [5, 0]])",
 }
 UNIT = np.linspace(0, 1, 20_001)[1:-1]
 PLANE = np.linspace(0, 1, 402)[1:-1]
@@ -49,7 +46,20 @@ PAIRS = {
         2e-2,
     ),
 }
-ON_ANY_NUMBER = (*list(ARGUMENTS)[:8], "squared", "absolute", "zero_one", "circular")
+ON_ANY_NUMBER = (
+    "squared",
+    "absolute",
+    "pinball",
+    "newsvendor",
+    "asymmetric_squared",
+    "linex",
+    "huber",
+    "circular",
+    "zero_one",
+    "zero_one_within",
+    "interval_score",
+    "shortest_interval",
+)
 OF_CLASSES = ("cost_matrix", "log_loss", "brier")
 
 
@@ -64,7 +74,7 @@ def outcome(source, loss):
 @pytest.mark.parametrize("kind", PAIRS)
 def test_catalogue(kind, name):
     source, reference, tolerance = PAIRS[kind]
-    loss = CATALOGUE[name](*ARGUMENTS.get(name, ()))
+    loss = SUITED.get(name) or example(name)
     found, expected = outcome(source, loss), outcome(reference, loss)
     if kind == "counts" and name in OF_CLASSES:  # The table ends, and the counts do not.
         expected = None
@@ -75,6 +85,7 @@ def test_catalogue(kind, name):
     if expected is not None:
         # On a table, many windows of one length hold enough mass.
         slack = tolerance * (10 if name == "shortest_interval" else 1)
+        slack = slack if found.optimality == "exact" else max(slack, 1e-5)
         assert_allclose(found.action, expected.action, rtol=slack, atol=tolerance / 1e3)
         assert_allclose(found.risk, expected.risk, rtol=tolerance)
         assert_allclose(found.risk_at(found.action), found.risk, rtol=1e-7)
@@ -98,3 +109,11 @@ def test_other_problems(kind, options):
     found, expected = ba.decide(source, **options), ba.decide(reference, **options)
     assert_allclose(found.action, expected.action, rtol=max(tolerance, 1e-4))
     assert_allclose(found.risk, expected.risk, rtol=tolerance)
+
+
+@pytest.mark.parametrize("source", [ba.Gaussian([1, 2], np.eye(2)), stats.dirichlet([2, 3])], ids=["normal", "simplex"])
+def test_an_answer_from_fixed_nodes_is_not_called_exact(source):
+    assert ba.decide(source, "euclidean").optimality == "searched"
+    assert ba.decide(source, "euclidean", actions=[[0, 1], [1, 0]]).optimality == "searched"
+    assert ba.decide(source, "quadratic([[2, 1], [1, 3]])").optimality == "exact"
+    assert ba.decide(source, "absolute", actions=[0, 1]).optimality == "exact"

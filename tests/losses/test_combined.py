@@ -84,6 +84,7 @@ def test_a_caller_may_evaluate_the_arguments():
     ("text", "message"),
     [
         ("-1 * squared", "greater than 0"),
+        ("[1, 2, 3] * false_discovery_rate(0.1)", "one factor"),
         ("squared - absolute", "Cannot read"),
         ("squared * absolute", "Cannot read"),
         ("squared + 1", "Cannot read"),

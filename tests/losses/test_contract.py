@@ -14,25 +14,18 @@ from bayesaction import losses
 from bayesaction.losses.catalogue import CATALOGUE
 from bayesaction.losses.optimum import Optimum
 from bayesaction.losses.parse import parse_loss, usage
+from tests.losses.examples import example
 
-ARGUMENTS = {
-    "pinball": "(0.3)",
-    "newsvendor": "(3, 1)",
-    "asymmetric_squared": "(3)",
-    "linex": "(1.5)",
-    "huber": "(0.4)",
-    "zero_one_within": "(0.2)",
-    "quadratic": "([[2, 1, 0], [1, 2, 0], [0, 0, 1]])",
-    "interval_score": "(0.2)",
-    "shortest_interval": "(0.8)",
-    "cost_matrix": "([[0, 1, 4], [2, 0, 1], [3, 1, 0]], reject=0.7)",
-    "false_discovery_rate": "(0.4)",
-    "top_k": "(2)",
-}
-OTHERS = ["linex(-0.5)", "cost_matrix([[0, 1], [5, 0]], positive=1)", "2 * absolute + stein", "3 * euclidean"]
+OTHERS = [
+    "linex(-1.5)",
+    "asymmetric_squared(3)",
+    "cost_matrix([[0, 1], [5, 0]], positive=1)",
+    "2 * absolute + stein",
+    "3 * euclidean",
+]
 
 
-@pytest.mark.parametrize("text", [name + ARGUMENTS.get(name, "") for name in CATALOGUE] + OTHERS)
+@pytest.mark.parametrize("text", [*map(example, CATALOGUE), *OTHERS])
 def test_loss_meets_the_contract(text):
     tested = ba.check_loss(text)
     assert {"formula", "weights", "order", "errors"} <= set(tested)

@@ -15,7 +15,7 @@ from bayesaction.errors import InputError, InputTypeError
 from bayesaction.losses.base import Loss
 from bayesaction.losses.classes import ClassLoss
 from bayesaction.losses.matrices import positions_of
-from bayesaction.losses.wrapper import Wrapper
+from bayesaction.losses.wrapper import layers
 
 _NAME = "The array of outcomes"
 
@@ -112,7 +112,5 @@ def _theta(part: Solved, outcomes: Any) -> Array:
 
 
 def _class_loss(part: Solved) -> ClassLoss | None:
-    loss = part.problem.loss
-    while isinstance(loss, Wrapper):
-        loss = loss.inner
+    *_, loss = layers(part.problem.loss)
     return loss if isinstance(loss, ClassLoss) else None

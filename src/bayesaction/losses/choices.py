@@ -9,6 +9,7 @@ import numpy as np
 from bayesaction.arrays import Array, Floats
 from bayesaction.errors import InputError, InputTypeError, refuse_where
 from bayesaction.losses.finite import FiniteLoss
+from bayesaction.losses.nodes import optimality_on_nodes
 from bayesaction.losses.optimum import Optimum, nearest_rivals
 from bayesaction.losses.wrapper import Wrapper
 from bayesaction.posteriors.base import Posterior
@@ -60,6 +61,7 @@ class OverChoices(Wrapper, FiniteLoss):
     def optimum_of_tile(self, posterior: Posterior) -> Optimum:
         optimum = super().optimum_of_tile(posterior)
         refuse_where(optimum.risk == np.inf, "None of the choices is feasible for {cell}. Offer one that is.")
+        optimum.optimality = optimality_on_nodes(posterior)
         return optimum
 
     def rivals(self, points: Points, optimum: Optimum) -> Array | None:

@@ -11,7 +11,7 @@ from bayesaction.losses.base import Loss
 from bayesaction.posteriors.base import Posterior
 from bayesaction.posteriors.distributions.classes import Classes
 
-SIMPLEX_TOLERANCE = 1e-3  # Sampler files keep six digits, and people round to four.
+_SIMPLEX_TOLERANCE = 1e-3  # Sampler files keep six digits, and people round to four.
 _DRAWS_INSPECTED = 64
 
 
@@ -115,7 +115,7 @@ def class_labels(posterior: Posterior) -> Array | None:
 
 
 def on_simplex(probabilities: Array) -> Array:
-    valid: Array = (probabilities.min(axis=-1) >= 0) & (np.abs(probabilities.sum(axis=-1) - 1) <= SIMPLEX_TOLERANCE)
+    valid: Array = (probabilities.min(axis=-1) >= 0) & (np.abs(probabilities.sum(axis=-1) - 1) <= _SIMPLEX_TOLERANCE)
     return valid
 
 

@@ -10,7 +10,7 @@ from bayesaction.losses.base import Align, Loss, SlopeNoise
 from bayesaction.losses.finite import FiniteLoss
 from bayesaction.losses.optimum import Optimum
 from bayesaction.losses.parameters import POSITIVE, Range, checked_parameter
-from bayesaction.losses.wrapper import Wrapper
+from bayesaction.losses.wrapper import Wrapper, layers
 from bayesaction.posteriors.base import PerCell, Posterior
 from bayesaction.posteriors.points import Points
 
@@ -47,6 +47,8 @@ class Scaled(Wrapper):
         if isinstance(self.factor, Loss):
             raise InputTypeError("Two losses cannot be multiplied. Add them, or write the loss as a function.")
         object.__setattr__(self, "factor", checked_parameter(self.factor, POSITIVE, "A loss's factor"))
+        if self.couples_cells and not isinstance(self.factor, float):  # It would change the action.
+            raise InputError(f"{self.inner} decides all the cells together. Give it one factor, not one for each.")
 
     def __call__(self, theta: Any, action: Any) -> Array:
         return self._times(self.inner(theta, action))
@@ -148,8 +150,7 @@ class Sum(Loss):
         parts = tuple(part.bind(posterior, align) for part in self.parts)
         for part in parts:
             part.check_restricted(posterior)  # A sum too is solved by comparing risks.
-            while isinstance(part, Scaled):
-                part = part.inner
+            *_, part = layers(part)
             listed = isinstance(part, FiniteLoss) or part.action_labels(posterior) is not None
             if listed or part.has_structured_action or part.action_axis(posterior) is not None:
                 raise InputError(

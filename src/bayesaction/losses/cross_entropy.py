@@ -8,11 +8,11 @@ import numpy as np
 
 from bayesaction.arrays import Array, Floats
 from bayesaction.errors import InputError, refuse_where
+from bayesaction.losses.classes import on_simplex
 from bayesaction.losses.finite import FiniteLoss
+from bayesaction.losses.nodes import optimality_on_nodes
 from bayesaction.losses.optimum import Optimum
 from bayesaction.posteriors.base import Posterior
-
-_SIMPLEX_TOLERANCE = 1e-3  # Sampler files keep six digits, and people round to four.
 
 
 class CrossEntropy(FiniteLoss):
@@ -38,6 +38,7 @@ class CrossEntropy(FiniteLoss):
     def optimum_of_tile(self, posterior: Posterior) -> Optimum:
         self._check_probabilities(posterior)
         optimum = super().optimum_of_tile(posterior)
+        optimum.optimality = optimality_on_nodes(posterior)
         if (hopeless := np.isinf(optimum.risk)).any():
             outcomes = posterior.expect(lambda theta: (theta != 0) & (theta != 1)).reshape(posterior.cells, -1)
             refuse_where(
@@ -98,7 +99,7 @@ class CategoricalCrossEntropy(CrossEntropy):
 
     def _check_probabilities(self, posterior: Posterior) -> None:
         super()._check_probabilities(posterior)
-        off = posterior.expect(lambda theta: np.abs(theta.sum(axis=-1) - 1) > _SIMPLEX_TOLERANCE)
+        off = posterior.expect(lambda theta: ~on_simplex(theta))
         refuse_where(
             off > 0,
             "The probabilities of {cell} do not sum to 1 over the classes. Put the classes on the last axis, "

@@ -1,7 +1,7 @@
 """The distance between two vectors."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from bayesaction.arrays import Array, Floats
 from bayesaction.errors import refuse_where
 from bayesaction.kernels.geometric_median import geometric_medians
 from bayesaction.losses.base import Loss, signed_error
+from bayesaction.losses.nodes import optimality_on_nodes
 from bayesaction.losses.optimum import Optimum
 from bayesaction.posteriors.base import Posterior
 from bayesaction.posteriors.driver import map_tiles
@@ -37,7 +38,7 @@ class Euclidean(Loss):
         return loss
 
     def optimum(self, posterior: Posterior) -> Optimum:
-        return map_tiles(self._optimum, posterior)
+        return replace(map_tiles(self._optimum, posterior), optimality=optimality_on_nodes(posterior))
 
     def _optimum(self, posterior: Posterior) -> Optimum:
         points = posterior.as_points()

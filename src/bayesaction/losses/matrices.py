@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesaction.arrays import Array, Floats, Indices
 from bayesaction.errors import InputError, InputTypeError, listing, suggestion
+from bayesaction.losses.parameters import as_floats
 
 
 class Matrix(NamedTuple):
@@ -37,13 +38,8 @@ def checked_matrix(given: Any, name: str) -> Matrix:
     if isinstance(given, Matrix):
         return given
     values, rows, columns = _taken_apart(given, name)
-    try:
-        numbers = np.array(values)
-        if numbers.dtype.kind not in "biufO":
-            raise TypeError
-        numbers = numbers.astype(np.float64)
-    except (TypeError, ValueError, OverflowError):
-        raise InputTypeError(f"{name} must be a matrix of numbers, with rows of one length.") from None
+    if (numbers := as_floats(values, kinds="biufO")) is None:
+        raise InputTypeError(f"{name} must be a matrix of numbers, with rows of one length.")
     if numbers.ndim != 2 or not numbers.size:
         raise InputError(f"{name} must be a matrix, but its shape is {numbers.shape}. Give rows and columns.")
     if not (finite := np.isfinite(numbers)).all():

@@ -15,23 +15,26 @@ class Range(NamedTuple):
 
 
 POSITIVE = Range(lambda value: value > 0, "greater than 0")
-NOT_NEGATIVE = Range(lambda value: value >= 0, "0 or more")
 NOT_ZERO = Range(lambda value: value != 0, "other than 0")
 FRACTION = Range(lambda value: (value > 0) & (value < 1), "strictly between 0 and 1")
 FINITE = Range(lambda value: np.isfinite(value), "of any sign")
+
+
+def as_floats(values: Any, kinds: str) -> Floats | None:
+    """A float64 copy, if the values make an array of one of these kinds of dtype."""
+    try:
+        numbers = np.array(values)
+        return numbers.astype(np.float64) if numbers.dtype.kind in kinds else None
+    except (TypeError, ValueError, OverflowError):
+        return None
 
 
 def checked_parameter(value: Any, allowed: Range, name: str) -> Any:
     """A float, or a float array; a labelled value keeps its labels until it meets the posterior's."""
     if isinstance(value, Mapping):
         return {key: checked_parameter(each, allowed, f"{name} for {key!r}") for key, each in value.items()}
-    try:
-        numbers = np.array(value)
-        if numbers.dtype.kind not in "iufO":
-            raise TypeError
-        numbers = numbers.astype(np.float64)
-    except (TypeError, ValueError, OverflowError):
-        raise InputTypeError(f"{name} must be a number, or one number for each cell, not {value!r}.") from None
+    if (numbers := as_floats(value, kinds="iufO")) is None:
+        raise InputTypeError(f"{name} must be a number, or one number for each cell, not {value!r}.")
     valid = np.isfinite(numbers) & allowed.holds(numbers)
     if not valid.all():
         raise InputError(f"{name} must be a finite number {allowed.wording}, not {numbers[~valid][0]:g}.")

@@ -43,6 +43,12 @@ class RelativeLoss(Loss):
                 f"{{cell}} can be 0, but {self} divides by θ. Use a loss that does not, such as absolute.",
             )
 
+    def _refuse_infinite(self, inverse_moment: Floats) -> None:
+        refuse_where(
+            ~np.isfinite(inverse_moment),
+            f"{{cell}} has so much mass near 0 that {self} is infinite for every action but 0. Use another loss.",
+        )
+
     def _at(self, posterior: Posterior, action: Floats) -> Optimum:
         return Optimum(action, self.risk(posterior, action))
 
@@ -65,10 +71,7 @@ class RelativeSquared(RelativeLoss):
 
     def _optimum(self, posterior: Posterior) -> Optimum:
         first, second = posterior.expect(np.reciprocal), posterior.expect(lambda theta: 1 / (theta * theta))
-        refuse_where(
-            ~np.isfinite(second),
-            f"{{cell}} has so much mass near 0 that {self} is infinite for every action but 0. Use another loss.",
-        )
+        self._refuse_infinite(second)
         return self._at(posterior, first / second)
 
     def slope(self, theta: Array, action: Array) -> Array:
@@ -94,10 +97,7 @@ class RelativeAbsolute(RelativeLoss):
 
     def _optimum(self, posterior: Posterior) -> Optimum:
         total = posterior.expect(_inverse_size)
-        refuse_where(
-            ~np.isfinite(total),
-            f"{{cell}} has so much mass near 0 that {self} is infinite for every action but 0. Use another loss.",
-        )
+        self._refuse_infinite(total)
         median = posterior.reweighted(_inverse_size).quantile(0.5)
         return Optimum.between(median.low, median.high, total * (median.excess + median.shortfall))
 
