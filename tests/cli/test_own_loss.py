@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import subprocess
 import sys
 
 import numpy as np
@@ -133,3 +134,22 @@ def test_refusals(run, arguments, message):
 def test_a_name_cannot_be_both_variable_and_column(run, tmp_path):
     (tmp_path / "costs.csv").write_text("product,price,cost,demand\njam,4,1,3\ntea,9,4,30\n")
     assert "both a variable and a column" in run("decide", "draws.csv", *UTILITY).stderr
+
+
+def test_what_native_code_prints_stays_out_of_the_result(tmp_path):
+    (tmp_path / "noisy.py").write_text(
+        "import os\nos.write(1, b'debugging')\ndef loss(theta, a): return abs(theta - a)"
+    )
+    np.save(tmp_path / "draws.npy", np.random.default_rng(0).normal(size=500))
+    command = [
+        sys.executable,
+        "-m",
+        "bayesaction",
+        "decide",
+        "draws.npy",
+        "--loss",
+        "noisy.py:loss",
+        "--format",
+        "json",
+    ]
+    assert json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout)["decisions"]

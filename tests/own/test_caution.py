@@ -83,3 +83,12 @@ def test_what_cannot_be_meant_is_refused():
         ba.decide(DRAWS.reshape(-1, 2), "squared", actions=ba.Budget(1, 3), criterion=ba.CVaR(0.9))
     with pytest.raises(ValueError, match="between 0 and 1"):
         ba.CVaR(95)
+
+
+def test_cvar_warns_of_heavy_tails_and_not_of_light_ones():
+    def doubts(draws):
+        return ba.choose(loss={"A": draws, "B": draws + 50}, criterion=ba.CVaR(0.95)).warnings
+
+    generator = np.random.default_rng(0)
+    assert sum(bool(doubts(generator.normal(size=1000))) for _ in range(40)) <= 1
+    assert sum("heavy" in str(doubts(generator.pareto(0.7, size=4000))) for _ in range(10)) >= 7

@@ -1,5 +1,6 @@
 """Plain arrays."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from bayesaction.adapters.labels import Labels
 from bayesaction.adapters.samples import Samples, Variable
 from bayesaction.arrays import Array
 from bayesaction.errors import InputError, InputTypeError, warn_unreliable
+from bayesaction.kernels.memory import machine_bytes
+from bayesaction.posteriors.chunks import is_chunked
 
 DEFAULT_NAME = "theta"
 _MOST_CHAINS = 20
@@ -16,7 +19,9 @@ _FEWEST_DRAWS = 50
 
 
 def samples_from_array(draws: Draws) -> Samples:
-    values = as_array(draws.values)
+    values = as_draws(draws.values)
+    if is_chunked(values):
+        values = values.map_blocks(as_array, meta=np.empty((0,) * values.ndim, values.dtype))
     if values.dtype == object and values.size and type(values.flat[0]).__module__.startswith("scipy.stats"):
         raise InputTypeError(
             "Distributions cannot be decided in a list or dict. Decide each apart, or give one distribution "
@@ -31,6 +36,15 @@ def samples_from_array(draws: Draws) -> Samples:
     return Samples((Variable(arranged, Labels(DEFAULT_NAME, arranged.shape[2:])),), "array", bare=True)
 
 
+def as_draws(values: Any) -> Any:
+    """`as_array`, except that numbers held by Dask stay there."""
+    if not is_chunked(values) or values.dtype.kind not in "biufc":
+        return as_array(values)
+    if math.isnan(values.size):
+        raise InputError("The Dask array has chunks of unknown size. Call its compute_chunk_sizes() first.")
+    return values
+
+
 def as_array(values: Any) -> Array:
     """An array in which a masked entry is missing, not whatever lies under the mask."""
     if type(values) is np.ndarray:
@@ -38,6 +52,8 @@ def as_array(values: Any) -> Array:
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         kind = float if values.dtype.kind in "biu" else values.dtype if values.dtype.kind in "fc" else object
         return np.ma.filled(values.astype(kind), np.nan)
+    if is_chunked(values) and values.nbytes > machine_bytes() / 2:
+        raise InputError(f"These draws are needed in memory, but take {values.nbytes // 10**6:,} MB. Thin them.")
     try:
         return np.asarray(values)
     except ValueError as error:

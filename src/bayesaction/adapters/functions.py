@@ -15,7 +15,9 @@ from bayesaction.arrays import Array, Indices
 from bayesaction.errors import InputError, InputTypeError, listing
 from bayesaction.losses.expression import Expression
 from bayesaction.losses.own import Field
-from bayesaction.posteriors.lazy import LazyDraws
+from bayesaction.posteriors.chunked_points import points_of
+from bayesaction.posteriors.chunks import ChunkedDraws, Chunks, Task, chunks_of, fitted, task
+from bayesaction.posteriors.lazy import LazyDraws, flatten
 from bayesaction.posteriors.points import Points
 from bayesaction.posteriors.tile import points_last
 
@@ -83,20 +85,45 @@ def pack(
         for part, each, start in zip(parts, columns, starts, strict=False)
     ]
     first, flat = members[0], [each.reshape(cells.size, -1) for each in columns]
-    values = LazyDraws(
-        partial(_read, members, flat), range(first.size), range(cells.size), (starts[-1],), np.dtype(float)
-    )
-    packed = Points(values, first.weights, first.sampling, omit=first.omit)
+    if any(each.in_chunks for each in members):
+        values: LazyDraws = _packed_chunks(members, flat, cells.shape)
+    else:
+        values = _side_by_side([each.values for each in members], flat)
+    packed = points_of(values, first.weights, first.sampling, omit=first.omit)
     return replace(
         parts[0], posterior=packed, cells=cells, whole=whole, borrowed=any(each.borrowed for each in parts)
     ), fields
 
 
-def _read(members: Sequence[Points], columns: Sequence[Indices], draws: range, cells: range) -> Array:
+def _side_by_side(members: Sequence[Array | LazyDraws], columns: Sequence[Indices]) -> LazyDraws:
+    draws, cells, width = members[0].shape[0], len(columns[0]), sum(each.shape[1] for each in columns)
+    return LazyDraws(partial(_read, members, columns), range(draws), range(cells), (width,), np.dtype(float))
+
+
+def _read(members: Sequence[Array | LazyDraws], columns: Sequence[Indices], draws: range, cells: range) -> Array:
     pieces = []
     for member, index in zip(members, columns, strict=True):
         wanted = index[cells.start : cells.stop]
         first = wanted.min()
-        block = np.asarray(member.values[draws.start : draws.stop : draws.step, first : wanted.max() + 1])
+        block = np.asarray(member[draws.start : draws.stop : draws.step, first : wanted.max() + 1])
         pieces.append(points_last(block)[wanted - first])
     return np.concatenate(pieces, axis=1).transpose(2, 0, 1)
+
+
+def _packed_chunks(members: Sequence[Points], columns: Sequence[Indices], shape: tuple[int, ...]) -> ChunkedDraws:
+    """Chunked like a variable that has every cell, if there is one."""
+    sources = [chunks_of(each.values) for each in members]
+    draws, width = members[0].size, sum(each.shape[1] for each in columns)
+    grids = (each.grid[: len(shape)] for each in sources)
+    like = next((grid for grid in grids if tuple(map(sum, grid)) == shape), None)
+
+    def load(cells: Indices) -> Task:
+        wanted = [np.unique(index[cells], return_inverse=True) for index in columns]
+        blocks = [source.load(own) for source, (own, _) in zip(sources, wanted, strict=True)]
+        return task(_packed_chunk, [places.reshape(len(cells), -1) for _, places in wanted])(*blocks)
+
+    return ChunkedDraws.of(Chunks(fitted(shape, 8 * draws * width, like), load), draws, (width,), np.dtype(float))
+
+
+def _packed_chunk(columns: Sequence[Indices], *blocks: Array) -> Array:
+    return np.asarray(_side_by_side([flatten(each, 0) for each in blocks], columns))[np.newaxis]

@@ -6,15 +6,16 @@ from numbers import Number
 
 import numpy as np
 
-from bayesaction.adapters.arrays import as_array
+from bayesaction.adapters.arrays import as_array, as_draws
 from bayesaction.adapters.labels import Labels
 from bayesaction.adapters.samples import Variable
 from bayesaction.arrays import Array, Floats
 from bayesaction.errors import InputError, listing, suggestion
 from bayesaction.losses.base import Loss
 from bayesaction.posteriors.base import Posterior
-from bayesaction.posteriors.lazy import flatten
-from bayesaction.posteriors.points import Points
+from bayesaction.posteriors.chunked_points import points_of
+from bayesaction.posteriors.chunks import flatten_chunked, is_chunked
+from bayesaction.posteriors.lazy import LazyDraws, flatten
 from bayesaction.posteriors.sampling import Sampling
 from bayesaction.posteriors.weights import from_log_weights, from_weights
 
@@ -35,9 +36,15 @@ class Prepared:
 
 
 def prepare(
-    variable: Variable, loss: Loss, event_dim: str | None = None, omit: bool = False, declared: bool = True
+    variable: Variable,
+    loss: Loss,
+    event_dim: str | None = None,
+    omit: bool = False,
+    declared: bool = True,
+    chunked: bool = False,
 ) -> Prepared:
-    values, whole = as_array(variable.values), variable.labels
+    """With `chunked`, numbers that Dask holds stay there."""
+    values, whole = (as_draws if chunked else as_array)(variable.values), variable.labels
     if values.size == 0:
         raise InputError(f"There are no draws of {_called(whole)}: the input is empty. Pass at least one draw.")
     values, categories = _as_numbers(values)
@@ -47,11 +54,16 @@ def prepare(
     if order != sorted(order):
         values, whole = values.transpose(0, 1, *(axis + 2 for axis in order)), whole.take_axes(order)
 
-    borrowed = values.nbytes > COPIED_BYTES
+    flat: Array | LazyDraws
+    if is_chunked(values):
+        borrowed, flat = False, flatten_chunked(values, event_ndim)
+    else:
+        borrowed = values.nbytes > COPIED_BYTES
+        flat = flatten(values if borrowed else values.copy(), event_ndim)
     chains, length = values.shape[:2]
     sampling = Sampling(variable.chain_lengths or (length,) * chains, variable.independent, counts)
-    points = Points(
-        flatten(values if borrowed else values.copy(), event_ndim),
+    points = points_of(
+        flat,
         weights,
         None if loss.takes_probabilities and chains * length == 1 else sampling,
         categories=categories,

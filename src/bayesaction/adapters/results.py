@@ -1,6 +1,6 @@
 """Puts labels back on results, in the kind of container that the draws came in."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,20 @@ def relabel(results: Sequence[Labelled], style: Style, bare: bool) -> Any:
 
         return polars.DataFrame({str(name): _polars_column(each) for name, each in columns.items()}, strict=False)
     return columns
+
+
+def as_dataset(results: Mapping[str, Sequence[Labelled]]) -> Any:
+    """Several kinds of result in one Dataset, each array called VARIABLE_KIND."""
+    arrays: dict[str, Any] = {}
+    for kind, variables in results.items():
+        for labels, values in variables:
+            array = _data_array(labels, values.reshape(labels.shape).copy())
+            if labels.dims[:1] == (COLUMN_DIM,) and not labels.name:
+                arrays |= {f"{name}_{kind}": each for name, each in array.to_dataset(COLUMN_DIM).items()}
+            else:  # Variables that are runs of a table's columns have one name for different dimensions.
+                renamed = {dim: f"{labels.name}_element" for dim in labels.dims if dim == COLUMN_DIM}
+                arrays[f"{labels.name}_{kind}"] = array.rename(renamed)
+    return _xarray().Dataset(arrays)
 
 
 def _xarray() -> Any:

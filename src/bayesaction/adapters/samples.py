@@ -1,15 +1,16 @@
 """The one form that draws from every source are brought to."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from bayesaction.adapters.labels import Labels
 from bayesaction.arrays import Array, Indices
 from bayesaction.errors import InputError, listing, suggestion
+from bayesaction.posteriors.chunks import is_chunked
 
 Style = Literal["array", "dict", "xarray", "pandas", "polars"]
 
@@ -17,12 +18,23 @@ SEARCHED_GROUPS = ("posterior", "posterior_predictive")
 _MOST_SUGGESTED = 10_000
 
 
+@dataclass(frozen=True)
+class LazyValues:
+    """An array of known shape that is loaded when NumPy asks for it."""
+
+    shape: tuple[int, ...]
+    load: Callable[[], Array]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        return np.array(self.load(), dtype, copy=copy or None)
+
+
 @dataclass(frozen=True, eq=False)
 class Variable:
     """Draws of one array, or of adjacent columns of a table.
 
-    `values` is shaped (chain, draw, *cells). It may be lazy: `numpy.asarray` is called only if the variable
-    is decided. Chains of unequal length are joined end to end as one, and `chain_lengths` tells them apart.
+    `values` is shaped (chain, draw, *cells). It may be `LazyValues` or a Dask array, which are read only if the
+    variable is decided. Chains of unequal length are joined end to end as one, and `chain_lengths` tells them apart.
     `weights`, `log_weights` and `counts` are shaped (chain, draw), or like `values`.
     """
 
@@ -43,11 +55,11 @@ class Variable:
         def take(array: Array | None) -> Array | None:
             if array is None or array.ndim == 2:
                 return array
-            index: Any = (..., *np.unravel_index(cells, array.shape[2:]))
+            index: Any = (..., *np.unravel_index(cells if len(cells) > 1 else cells[0], array.shape[2:]))
             taken: Array = array[index]
             return taken.reshape(*array.shape[:2], *labels.shape)
 
-        values = take(np.asarray(self.values))
+        values = take(cast(Array, self.values) if is_chunked(self.values) else np.asarray(self.values))
         assert values is not None
         return replace(
             self,

@@ -1,17 +1,19 @@
 """xarray objects, and ArviZ's DataTree and InferenceData."""
 
 from collections.abc import Hashable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from bayesaction.adapters.arrays import DEFAULT_NAME
+from bayesaction.adapters.arrays import DEFAULT_NAME, as_array
 from bayesaction.adapters.draws import Draws
 from bayesaction.adapters.labels import Labels
-from bayesaction.adapters.samples import Samples, Variable
+from bayesaction.adapters.samples import LazyValues, Samples, Variable
 from bayesaction.adapters.tables import LOG_WEIGHT_COLUMN, chain_order
 from bayesaction.arrays import Array
 from bayesaction.errors import InputError, listing
+from bayesaction.posteriors.chunks import is_chunked
 
 _ENSEMBLE_DIMS = ("member", "realization", "ensemble", "number")
 _DRAW_DIMS = ("draw", "sample", "__sample__", *_ENSEMBLE_DIMS)
@@ -57,7 +59,7 @@ def _variables(arrays: Mapping[Hashable, Any], draws: Draws, group: str) -> list
         rows, lengths = _stacked_chains(array, chain, draw)
         variables.append(
             Variable(
-                _Arranged(array, [chain, draw, *cell_dims], rows),
+                _arranged(array, [chain, draw, *cell_dims], rows),
                 labels_of(str(name), array, cell_dims),
                 log_weights=None if stored is None else arrange_like(stored, array, draws),
                 chain_lengths=lengths,
@@ -89,17 +91,18 @@ def _stacked_chains(array: Any, chain: Hashable | None, draw: Hashable) -> tuple
     return chain_order(along if chain is None else {})
 
 
-class _Arranged:
-    """Loads a labelled array, as (chain, draw, *cells), only if it is decided."""
+def _arranged(array: Any, dims: list[Hashable | None], rows: Any) -> Any:
+    """As (chain, draw, *cells). What xarray has not loaded yet is loaded only if it is decided."""
+    axes = [array.dims.index(dim) for dim in dims if dim is not None]
+    arrange = partial(_arrange, array, axes, rows if dims[0] is None else None)
+    if array.chunks and is_chunked(array.data):
+        return arrange()
+    return LazyValues(tuple(1 if dim is None else array.sizes[dim] for dim in dims), arrange)
 
-    def __init__(self, array: Any, dims: list[Hashable | None], rows: Any) -> None:
-        self.array, self.dims, self.rows = array, dims, rows
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        order = [self.array.dims.index(dim) for dim in self.dims if dim is not None]
-        values = np.asarray(self.array.values, dtype).transpose(order)
-        arranged: Array = values[np.newaxis, self.rows] if self.dims[0] is None else values
-        return arranged
+def _arrange(array: Any, axes: list[int], rows_of_one_chain: Any) -> Any:
+    values = (array.data if array.chunks else array.values).transpose(axes)
+    return values if rows_of_one_chain is None else values[rows_of_one_chain][np.newaxis]
 
 
 def arrange_like(weights: Any, array: Any, draws: Draws) -> Array:
@@ -118,7 +121,7 @@ def arrange_like(weights: Any, array: Any, draws: Draws) -> Array:
     cell_dims = [dim for dim in array.dims if dim not in (chain, draw)]
     dims = [chain, draw, *(cell_dims if set(weights.dims) & set(cell_dims) else [])]
     spread = weights.variable.set_dims({dim: array.sizes[dim] for dim in dims if dim is not None})
-    return np.asarray(_Arranged(spread, dims, _stacked_chains(array, chain, draw)[0]))
+    return as_array(_arranged(spread, dims, _stacked_chains(array, chain, draw)[0]))
 
 
 def labels_of(name: str, array: Any, cell_dims: list[Hashable]) -> Labels:

@@ -92,6 +92,7 @@ def decide(
         footing="\n".join([*notes, *display.footer(decision.parts)]),
         warnings=decision.warnings,
         items=display.item_columns(decision.parts),
+        dataset=decision.to_dataset,
     )
 
 

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from bayesaction.cli.progress import show_stage
+from bayesaction.cli.scheduler import LOCAL_SCHEDULERS, using_scheduler
 from bayesaction.io import read
 from bayesaction.kernels.threads import set_threads
 
@@ -46,22 +47,28 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
     "decimal": {"type": click.Choice([".", ","]), "help": "A table's decimal mark, where it is in doubt."},
     "sheet": {"metavar": "NAME", "help": "The sheet of a workbook."},
     "chain_axis": {"type": int, "metavar": "N", "help": "The axis of a NumPy file that holds the chains."},
+    "stream": {"is_flag": True, "help": "Read netCDF or zarr a chunk at a time, as variables over 256 MB always are."},
 }
 
 
 def reads_files(command: Callable[..., Returned]) -> Callable[..., Returned]:
-    """Give a command FILE..., the options of `read`, and --threads. It receives ``samples``."""
+    """Give a command FILE..., the options of `read`, --threads and --scheduler. It receives ``samples``."""
 
     @wraps(command)
-    def with_samples(files: tuple[str, ...], threads: int | None, **arguments: Any) -> Returned:
+    def with_samples(files: tuple[str, ...], threads: int | None, scheduler: str | None, **arguments: Any) -> Returned:
         if threads:
             set_threads(threads)
             os.environ["POLARS_MAX_THREADS"] = str(threads)
-        show_stage("Reading")
-        samples = read(*files, **{name: arguments.pop(name) for name in _READ_OPTIONS})
-        show_stage("Deciding")
-        return command(samples=samples, **arguments)
+        options = {name: arguments.pop(name) for name in _READ_OPTIONS}
+        options["stream"] |= scheduler is not None
+        with using_scheduler(scheduler):
+            show_stage("Reading")
+            samples = read(*files, **options)
+            show_stage("Deciding")
+            return command(samples=samples, **arguments)
 
+    help_text = f"Stream netCDF or zarr on a Dask scheduler: its address, or {', '.join(LOCAL_SCHEDULERS)}."
+    click.option("--scheduler", metavar="NAME", help=help_text)(with_samples)
     click.option("--threads", type=click.IntRange(1), metavar="N", help="Default: every core.")(with_samples)
     for name, settings in reversed(_READ_OPTIONS.items()):
         click.option("--" + name.replace("_", "-"), **settings)(with_samples)

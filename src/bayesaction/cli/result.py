@@ -5,7 +5,7 @@ import io
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from bayesaction.arrays import Array
 from bayesaction.decisions.digits import printable, spell
+from bayesaction.errors import import_extra
 
 _FORMULA = re.compile(r"\s*[-+=@]")
 _CONTROL = re.compile("[\\x00-\\x1f\\x7f-\\x9f]")
@@ -41,12 +42,38 @@ class Result:
     """Any that were not raised as warnings."""
     items: Columns | None = None
     """The rows' vectors again, with a row for each entry. CSV is then this table."""
+    dataset: Callable[[], Any] | None = None
+    """Makes the result an xarray Dataset, with the input's dimensions, where one row for each entry will not do."""
 
 
 def as_json(result: Result, warnings: Sequence[str]) -> str:
     tables = {result.key: result.columns} | ({"items": result.items} if result.items else {})
     rows = {key: [dict(zip(table, row, strict=True)) for row in _plain_rows(table)] for key, table in tables.items()}
     return json.dumps({**rows, **_plain(result.facts), "warnings": warnings}, allow_nan=False) + "\n"
+
+
+def as_dataset(result: Result, warnings: Sequence[str]) -> Any:
+    """Facts that are one number or text become attributes, and the others JSON text."""
+    xarray = import_extra("xarray", "netcdf", "Writing netCDF or zarr")
+    if result.dataset:
+        dataset = result.dataset()
+    else:
+        columns = {name: _stored(values) for name, values in (result.items or result.columns).items()}
+        index = next(iter(columns))
+        dataset = xarray.Dataset({name: (index, values) for name, values in columns.items()})
+    texts = {name: each.astype(str) for name, each in dataset.variables.items() if each.dtype == object}
+    facts = {name: each for name, each in _plain(result.facts).items() if each is not None}
+    attributes = {name: each if type(each) in (str, int, float) else json.dumps(each) for name, each in facts.items()}
+    # netCDF and zarr both take a slash in a name for a group.
+    named = dataset.assign(texts).rename({name: name.replace("/", "_") for name in dataset.variables if "/" in name})
+    return named.assign_attrs(attributes, warnings="\n".join(warnings))
+
+
+def _stored(values: Sequence[Any] | Array) -> Array:
+    plain = _plain(values)
+    if all(isinstance(each, int | float | None) for each in plain):
+        return np.array([math.nan if each is None else each for each in plain])
+    return np.array([each if isinstance(each, str) else json.dumps(each) for each in plain])
 
 
 def as_csv(result: Result, warnings: Sequence[str]) -> str:

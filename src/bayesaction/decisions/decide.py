@@ -5,7 +5,9 @@ from typing import Any, Literal
 
 from bayesaction.adapters.alignment import Aligner
 from bayesaction.decisions.decision import Decision
+from bayesaction.decisions.lazy import LazyDecision
 from bayesaction.decisions.own_loss import OwnFunction, set_up
+from bayesaction.decisions.posed import pose
 from bayesaction.decisions.restrictions import Restrictions
 from bayesaction.decisions.solved import Solved
 from bayesaction.decisions.source import Source
@@ -37,6 +39,7 @@ def decide(
     ----------
     posterior
         An array with draws on its first axis; `Draws`; labelled draws; the result of `read`; or a distribution.
+        Draws held by Dask give a lazy decision.
     loss
         One of `losses`, or its name, such as ``"pinball(0.9)"``; a function ``(theta, action)``, whose leading
         parameters may name variables instead; or arithmetic in the variables and ``a``, as text.
@@ -83,8 +86,11 @@ def decide(
         together = objective.couples_cells or bool(restrictions.space and restrictions.space.couples_cells)
         setups = [(each, objective, restrictions) for each in source.chosen(objective, event_dim, together)]
     labels = [prepared.cells for prepared, _, _ in setups]
-    parts = [Solved.of(each, ready, Aligner(each.cells, labels, source.names), asked) for each, ready, asked in setups]
-    return Decision(parts, source.style, source.bare)
+    posed = [pose(each, ready, Aligner(each.cells, labels, source.names), asked) for each, ready, asked in setups]
+    if not any(each.problem.posterior.in_chunks for each in posed):
+        return Decision([Solved.solving(each) for each in posed], source.style, source.bare)
+    lazy = LazyDecision(posed, source.style, source.bare)
+    return lazy.compute() if source.from_files else lazy
 
 
 def _own(function: Any, kind: str, action_name: str) -> OwnFunction:

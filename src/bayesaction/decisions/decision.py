@@ -7,11 +7,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from bayesaction.adapters.results import relabel
+from bayesaction.adapters.results import Labelled, as_dataset, relabel
 from bayesaction.adapters.samples import Style
 from bayesaction.arrays import Array
 from bayesaction.decisions import display
-from bayesaction.decisions.solved import Solved
+from bayesaction.decisions.posed import Posed
+from bayesaction.decisions.solved import HEADLINES, Solved
 from bayesaction.errors import warn_unreliable
 from bayesaction.losses.optimum import Optimality
 from bayesaction.uncertainty.doubts import collapsed_weights, doubts_of, summarise
@@ -26,36 +27,43 @@ class Decision:
     use, which is also when most doubts about the draws are raised as a `ReliabilityWarning`.
     """
 
-    def __init__(self, parts: Sequence[Solved], style: Style, bare: bool) -> None:
-        self.parts, self.style, self._bare = parts, style, bare
-        self._warned: list[str] = []
+    def __init__(self, parts: Sequence[Solved], style: Style, bare: bool, warned: Sequence[str] = ()) -> None:
+        self.parts = parts
+        self._start(parts, style, bare, warned)
+
+    def _start(self, posed: Sequence[Posed], style: Style, bare: bool, warned: Sequence[str]) -> None:
+        self._posed, self.style, self._bare, self._warned = posed, style, bare, list(warned)
         early = [
-            (doubt, part.prepared.cells.element_name)
-            for part in parts
-            if (doubt := collapsed_weights(part.problem.posterior))
+            (doubt, each.prepared.cells.element_name)
+            for each in posed
+            if (doubt := collapsed_weights(each.problem.posterior))
         ]
         if early:
             self._warn(summarise(early, self.size))
 
+    def compute(self) -> "Decision":
+        """Make a lazy decision on Dask's arrays, in one pass, and raise its warnings. Any other is already made."""
+        return self
+
     @property
     def size(self) -> int:
         """The number of cells."""
-        return sum(len(part.optimum.risk) for part in self.parts)
+        return sum(each.problem.posterior.cells for each in self._posed)
 
     @cached_property
     def action(self) -> Any:
         """The action of least risk."""
-        return self.labelled(lambda part: part.decoded(part.optimum.action))
+        return relabel(self._headline("action"), self.style, self._bare)
 
     @cached_property
     def risk(self) -> Any:
         """The posterior expected loss of `action`."""
-        return self.labelled(lambda part: part.optimum.risk)
+        return relabel(self._headline("risk"), self.style, self._bare)
 
     @property
     def expected_utility(self) -> Any:
         """Minus `risk`."""
-        return self.labelled(lambda part: -part.optimum.risk)
+        return relabel([(labels, -risk) for labels, risk in self._headline("risk")], self.style, self._bare)
 
     @property
     def total_risk(self) -> float:
@@ -98,12 +106,12 @@ class Decision:
     @cached_property
     def action_mcse(self) -> Any:
         """The Monte Carlo standard error of `action`; NaN for a label, which has `p_change` instead."""
-        return self._checked(lambda part: part.errors.action_mcse)
+        return relabel(self._headline("action_mcse"), self.style, self._bare)
 
     @cached_property
     def risk_mcse(self) -> Any:
         """The Monte Carlo standard error of `risk`."""
-        return self._checked(lambda part: part.errors.risk_mcse)
+        return relabel(self._headline("risk_mcse"), self.style, self._bare)
 
     @property
     def ess(self) -> Any:
@@ -198,6 +206,10 @@ class Decision:
         self._warn(self.warnings)
         return display.frame(display.columns(self.parts), library or ("polars" if self.style == "polars" else "pandas"))
 
+    def to_dataset(self) -> Any:
+        """An xarray Dataset with ``NAME_action``, ``NAME_risk`` and their ``_mcse`` for each variable."""
+        return as_dataset({name: self._headline(name) for name in HEADLINES})
+
     def plot(self, ax: Any = None, *, cell: str | int | None = None) -> Any:
         """Draw the decision on new Matplotlib axes or on `ax`, and return the axes.
 
@@ -246,6 +258,11 @@ class Decision:
             values = np.full(len(part.optimum.risk), np.nan) if values is None else values
             results.append((part.labels_for(values), values))
         return relabel(results, self.style, self._bare)
+
+    def _headline(self, name: str) -> list[Labelled]:
+        if name.endswith("_mcse"):
+            self._warn(self.warnings)
+        return [part.headline(name) for part in self.parts]
 
     def _checked(self, column: Column) -> Any:
         self._warn(self.warnings)

@@ -9,6 +9,7 @@ import numpy as np
 
 from bayesaction.arrays import Array
 from bayesaction.decisions.digits import printable, spell, with_error
+from bayesaction.decisions.posed import Posed
 from bayesaction.decisions.solved import Solved, Span
 from bayesaction.errors import InputError, import_extra
 
@@ -134,8 +135,8 @@ def aligned(rows: list[list[str]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
-def title(parts: Sequence[Solved]) -> str:
-    total = sum(len(part.optimum.risk) for part in parts)
+def title(parts: Sequence[Posed]) -> str:
+    total = sum(part.problem.posterior.cells for part in parts)
     count = f", {total:,} cells" if total > 1 else ""
     errors = " (± is the Monte Carlo standard error)" if parts[0].problem.posterior.sampling else ""
     return f"Decision under {printable(str(parts[0].problem.loss))}{count}{errors}"

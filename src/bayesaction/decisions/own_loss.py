@@ -19,6 +19,7 @@ from bayesaction.errors import InputError, listing, suggestion
 from bayesaction.losses.base import Loss
 from bayesaction.losses.expression import Expression
 from bayesaction.losses.own import Calling, Field, OwnLoss
+from bayesaction.posteriors.chunks import ChunkedDraws
 from bayesaction.posteriors.points import Points
 
 Setup = tuple[Prepared, Loss, Restrictions]
@@ -136,8 +137,10 @@ def _probe(loss: OwnLoss, parts: Sequence[Prepared], common: Labels, restriction
 def _few_draws(part: Prepared, count: int) -> Array:
     posterior = part.posterior
     if isinstance(posterior, Points):
-        spaced = np.asarray(posterior.values[:: max(posterior.size // count, 1), :])
-        values = np.nan_to_num(spaced[np.arange(count) % len(spaced)] * np.float64(1), posinf=0.0, neginf=0.0)
+        draws = posterior.values[:: max(posterior.size // count, 1), :]
+        spaced = draws.first_chunk() if isinstance(draws, ChunkedDraws) else np.asarray(draws)
+        values = spaced[np.ix_(np.arange(count) % len(spaced), np.arange(posterior.cells) % spaced.shape[1])]
+        values = np.nan_to_num(values * np.float64(1), posinf=0.0, neginf=0.0)
     else:
         values = posterior.sample(count, np.random.default_rng(0))
     return _whole_field(part).of(values).reshape(count, *part.cells.shape)

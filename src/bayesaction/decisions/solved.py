@@ -11,13 +11,13 @@ from bayesaction.adapters.alignment import Aligner
 from bayesaction.adapters.labels import Labels
 from bayesaction.adapters.prepare import Prepared
 from bayesaction.arrays import Array, Floats
+from bayesaction.decisions.posed import Posed, pose
 from bayesaction.decisions.restrictions import UNRESTRICTED, Restrictions, positions_among
 from bayesaction.errors import CellError, InputError
 from bayesaction.losses.base import Loss
 from bayesaction.losses.optimum import Optimum
 from bayesaction.posteriors.driver import map_tiles
 from bayesaction.posteriors.points import Points
-from bayesaction.solvers.problem import Problem
 from bayesaction.solvers.table import solve
 from bayesaction.uncertainty.assess import Errors, assess
 from bayesaction.uncertainty.held_out import held_out_risk
@@ -26,6 +26,8 @@ from bayesaction.uncertainty.near_optimal import Z_95, near_optimal
 from bayesaction.uncertainty.seal import check_risk, checksum, draws_changed
 
 Result = TypeVar("Result")
+
+HEADLINES = ("action", "risk", "action_mcse", "risk_mcse")
 
 
 class Span(NamedTuple):
@@ -36,22 +38,28 @@ class Span(NamedTuple):
 
 
 @dataclass(eq=False)
-class Solved:
-    prepared: Prepared
-    problem: Problem
+class Solved(Posed):
     optimum: Optimum
-    aligner: Aligner
-    seal: bytes | None
+    seal: bytes | None = None
 
     @classmethod
     def of(cls, prepared: Prepared, loss: Loss, aligner: Aligner, restrictions: Restrictions = UNRESTRICTED) -> Self:
-        posterior = prepared.posterior
+        return cls.solving(pose(prepared, loss, aligner, restrictions))
+
+    @classmethod
+    def solving(cls, posed: Posed) -> Self:
+        prepared = posed.prepared
         try:
-            problem = restrictions.problem(prepared, loss, aligner)
-            optimum = solve(problem)
+            optimum = solve(posed.problem)
         except CellError as error:
             raise error.named(prepared.cells.element_name(error.cell)) from None
-        return cls(prepared, problem, optimum, aligner, checksum(posterior) if prepared.borrowed else None)
+        seal = checksum(prepared.posterior) if prepared.borrowed else None
+        return cls(prepared, posed.problem, posed.aligner, optimum, seal)
+
+    def headline(self, name: str) -> tuple[Labels, Array]:
+        """One of `HEADLINES`, and its labels."""
+        values = getattr(self.errors if name.endswith("_mcse") else self.optimum, name)
+        return self.labels_for(values), self.decoded(values) if name == "action" else values
 
     def revisit(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """Call a function that reads the draws again, unless they have changed."""
@@ -71,7 +79,7 @@ class Solved:
     def held_out(self) -> tuple[Floats, Floats]:
         if (settling := self.errors.of_action) is None:
             return self.optimum.risk, self.errors.risk_mcse
-        risk, mcse = self.revisit(held_out_risk, self.problem, np.nanmin(settling.ess))
+        risk, mcse = self.revisit(self.problem.map_chunks, held_out_risk, np.nanmin(settling.ess))
         if self.optimum.density is None:
             return risk, mcse
         counted = np.isnan(self.optimum.density)
@@ -136,37 +144,6 @@ class Solved:
             self.revisit(map_tiles, _check_risk, self.problem.posterior, self.problem.loss, self.optimum)
 
     # Labels
-
-    @cached_property
-    def action_labels(self) -> Array | None:
-        return self.problem.loss.action_labels(self.problem.posterior)
-
-    def labels_for(self, values: Array) -> Labels:
-        """Labels for a result with the cells first, and perhaps the action's or θ's own axes after them."""
-        labels, whole = self.prepared.cells, self.prepared.whole
-        if values.ndim == 1:
-            return labels
-        if values.shape[1:] == whole.shape[len(labels.shape) :] and values.ndim > 2:
-            return whole
-        own_axis = self.problem.loss.action_axis(self.problem.posterior)
-        if own_axis is not None and values.shape[1:] == self.optimum.action.shape[1:]:
-            return labels.with_axis(own_axis[0], values.shape[1], own_axis[1])
-        for size in values.shape[1:]:
-            if labels is self.prepared.cells and whole.shape == (*labels.shape, size):
-                labels = whole
-            elif whole.shape[len(self.prepared.cells.shape) :] == (size,) and whole.dims:
-                labels = labels.with_axis(whole.dims[-1], size, whole.coordinate(-1))
-            else:
-                labels = labels.with_axis("component", size, None)
-        return labels
-
-    def decoded(self, action: Array) -> Array:
-        """Actions as the user knows them."""
-        if self.action_labels is None:
-            return action
-        absent = np.isnan(action) if action.dtype.kind == "f" else np.False_
-        named: Array = self.action_labels[np.where(absent, 0, action).astype(np.intp)]
-        return np.where(absent, np.array(None), named.astype(object)) if absent.any() else named
 
     def encoded(self, action: Any) -> Array:
         best = self.optimum.action

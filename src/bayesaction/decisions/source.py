@@ -10,7 +10,7 @@ from bayesaction.adapters.closed_form import is_closed_form, prepare_closed_form
 from bayesaction.adapters.convert import to_samples
 from bayesaction.adapters.draws import Draws
 from bayesaction.adapters.prepare import Prepared, prepare
-from bayesaction.adapters.samples import Style, Variable
+from bayesaction.adapters.samples import Samples, Style, Variable
 from bayesaction.adapters.tables import as_one_table
 from bayesaction.errors import InputError
 from bayesaction.losses.base import Loss
@@ -26,6 +26,11 @@ class Source:
         self.bare = self.samples is None or self.samples.bare or isinstance(var, str)
         if self.samples is None and (var is not None or group is not None):
             raise InputError("A distribution has no variables or groups to choose from. Leave var and group out.")
+
+    @property
+    def from_files(self) -> bool:
+        """Large files are streamed through Dask, but their size must not change what `decide` returns."""
+        return isinstance(self.posterior.values if isinstance(self.posterior, Draws) else self.posterior, Samples)
 
     def names(self) -> list[str]:
         return self.samples.names(self.group) if self.samples else []
@@ -61,7 +66,8 @@ class Source:
         return everything
 
     def _prepared(self, variable: Variable, loss: Loss, event_dim: str | None) -> Prepared:
-        return prepare(variable, loss, event_dim, self.omit, isinstance(self.posterior, Draws) or self.style != "array")
+        declared = isinstance(self.posterior, Draws) or self.style != "array"
+        return prepare(variable, loss, event_dim, self.omit, declared, chunked=True)
 
     def _warn_of_chains(self, variables: list[Variable], everything: list[Prepared]) -> None:
         if isinstance(self.posterior, dict):

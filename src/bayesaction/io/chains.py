@@ -1,30 +1,20 @@
 """Joining files as chains, and dropping burn-in, without loading a variable that is never decided."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from bayesaction.adapters.samples import Samples, Variable
+from bayesaction.adapters.arrays import as_draws
+from bayesaction.adapters.samples import LazyValues, Samples, Variable
 from bayesaction.arrays import Array, Indices
 from bayesaction.errors import InputError
+from bayesaction.posteriors.chunks import is_chunked
 
 _WEIGHTINGS = ("weights", "log_weights", "counts")
-
-
-@dataclass(frozen=True)
-class LazyValues:
-    """An array of known shape that is loaded when NumPy asks for it."""
-
-    shape: tuple[int, ...]
-    load: Callable[[], Array]
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
-        return np.array(self.load(), dtype, copy=copy or None)
 
 
 def chain_lengths(variable: Variable) -> tuple[int, ...]:
@@ -105,7 +95,7 @@ def _trim(variable: Variable, burn_in: float, thin: int) -> Variable:
 
 
 def _end_to_end(values: object) -> Array:
-    array = np.asarray(values)
+    array: Array = as_draws(values)
     return array.reshape(array.shape[0] * array.shape[1], *array.shape[2:])
 
 
@@ -119,5 +109,6 @@ def _with_rows(variable: Variable, lengths: tuple[int, ...], rows: Callable[[str
         return array.reshape(*leading, *array.shape[1:])
 
     weightings: dict[str, Any] = {kind: shaped(kind) for kind in _WEIGHTINGS if getattr(variable, kind) is not None}
-    values = LazyValues(leading + variable.labels.shape, partial(shaped, "values"))
+    load = partial(shaped, "values")
+    values = load() if is_chunked(variable.values) else LazyValues(leading + variable.labels.shape, load)
     return replace(variable, values=values, chain_lengths=None if equal else lengths, **weightings)

@@ -14,13 +14,14 @@ import numpy as np
 
 from bayesaction.adapters.fits import samples_from_walkers
 from bayesaction.adapters.labels import Labels
-from bayesaction.adapters.samples import Samples, Variable
+from bayesaction.adapters.samples import LazyValues, Samples, Variable
 from bayesaction.adapters.tables import LOG_WEIGHT_COLUMN
 from bayesaction.arrays import Array
 from bayesaction.errors import InputError, import_extra, listing
-from bayesaction.io.chains import LazyValues, join_chains
+from bayesaction.io.chains import join_chains
 from bayesaction.io.options import Layout
 from bayesaction.io.source import Source, reading_as
+from bayesaction.io.streaming import LOADED_BYTES
 from bayesaction.io.xarray_stores import read_with_xarray
 
 _TIME_UNITS = {
@@ -39,7 +40,7 @@ def is_hdf5(source: Source) -> bool:
 
 
 def read_hdf5(sources: Sequence[Source], layout: Layout) -> Samples:
-    return join_chains({source.name: _read_emcee(source) or _read_netcdf(source) for source in sources})
+    return join_chains({source.name: _read_emcee(source) or _read_netcdf(source, layout) for source in sources})
 
 
 @contextmanager
@@ -66,14 +67,15 @@ def _read_emcee(source: Source) -> Samples | None:
         return samples_from_walkers(run["chain"][:steps], run["log_prob"][:steps])
 
 
-def _read_netcdf(source: Source) -> Samples:
+def _read_netcdf(source: Source, layout: Layout) -> Samples:
     with _opened(source, "h5netcdf") as file:
         # A lone dataset is saved at the root.
         groups = {"posterior": file} | dict(file.groups)
         variables = [each for name, group in groups.items() for each in _variables(source, name, group)]
         weighted = any(LOG_WEIGHT_COLUMN in group.variables for group in groups.values())
-    if weighted or not variables:
-        return read_with_xarray(source, "h5netcdf")
+    large = any(8 * math.prod(np.shape(each.values)) > LOADED_BYTES for each in variables)
+    if weighted or large or layout.stream or not variables:
+        return read_with_xarray(source, layout, "h5netcdf")
     return Samples(tuple(variables), "xarray")
 
 
@@ -85,7 +87,7 @@ def _variables(source: Source, group_name: str, group: Any) -> Iterator[Variable
     for name, variable in stored.items():
         dims = variable.dimensions
         sizes = dict(zip(dims, variable.shape, strict=True))
-        source.check_size(getattr(variable.dtype, "itemsize", 8) * math.prod(variable.shape))
+        source.check_size(getattr(variable.dtype, "itemsize", 8) * math.prod(variable.shape), len(dims) < 2)
         if "draw" not in dims or name in dims or name in not_data:
             continue
         cell_dims = tuple(dim for dim in dims if dim not in ("chain", "draw"))

@@ -15,6 +15,7 @@ class Layout:
     decimal: str | None = None
     sheet: str | None = None
     chain_axis: int | None = None
+    stream: bool = False
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

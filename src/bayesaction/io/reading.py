@@ -32,9 +32,9 @@ class _Format(NamedTuple):
 
 # The first that recognises a file reads it.
 _FORMATS = (
-    _Format("zarr", is_zarr, read_zarr),
-    _Format("classic netCDF", is_classic_netcdf, read_classic_netcdf),
-    _Format("netCDF or HDF5", is_hdf5, read_hdf5),
+    _Format("zarr", is_zarr, read_zarr, ("stream",)),
+    _Format("classic netCDF", is_classic_netcdf, read_classic_netcdf, ("stream",)),
+    _Format("netCDF or HDF5", is_hdf5, read_hdf5, ("stream",)),
     _Format("a NumPy file", is_numpy, read_numpy, ("chain_axis",)),
     _Format("Stan CSV", is_stan, read_stan),
     _Format("CODA", is_coda, read_coda),
@@ -54,6 +54,7 @@ def read(
     decimal: str | None = None,
     sheet: str | None = None,
     chain_axis: int | None = None,
+    stream: bool = False,
 ) -> Samples:
     """Read draws from files, for `decide`. The format is recognised by the contents.
 
@@ -80,8 +81,10 @@ def read(
         The worksheet to read.
     chain_axis
         The axis of a NumPy file's arrays that holds the chains. The draws are on the first other axis.
+    stream
+        Read every variable of a netCDF or zarr file a chunk at a time, through Dask, as those over 256 MB always are.
     """
-    layout = Layout(_names(by), _names(members), weights, decimal, sheet, chain_axis)
+    layout = Layout(_names(by), _names(members), weights, decimal, sheet, chain_axis, stream)
     sources = _sources(paths)
     formats = {next(each for each in _FORMATS if each.recognises(source)): source for source in sources}
     if len(formats) > 1:
@@ -90,7 +93,7 @@ def read(
     ((found, source),) = formats.items()
     for option in fields(layout):
         if getattr(layout, option.name) != option.default and option.name not in found.options:
-            flag = "--" + option.name.replace("_", "-")
+            flag = "--stream or --scheduler" if option.name == "stream" else "--" + option.name.replace("_", "-")
             raise InputError(
                 f"{source.name} is {found.name}, to which {option.name}= ({flag}) does not apply. Leave it out."
             )

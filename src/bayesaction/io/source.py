@@ -16,6 +16,7 @@ import numpy as np
 
 from bayesaction.arrays import Array
 from bayesaction.errors import InputError, InputTypeError, MissingExtraError, suggestion
+from bayesaction.kernels.memory import machine_bytes
 
 ALWAYS_ALLOWED_BYTES = 1 << 28
 LARGEST_EXPANSION = 500
@@ -23,8 +24,8 @@ _BLOCK_BYTES = 1 << 20
 _HEAD_BYTES = 1 << 16
 
 
-def check_size(name: str, unpacked: int, stored: int) -> None:
-    """Refuse contents that no real file of `stored` bytes would hold, or that memory cannot."""
+def check_size(name: str, unpacked: int, stored: int, loaded: bool = True) -> None:
+    """Refuse contents that no real file of `stored` bytes would hold or, if they are `loaded`, that memory cannot."""
     if unpacked <= ALWAYS_ALLOWED_BYTES:
         return
     size = f"{unpacked // 10**6:,} MB"
@@ -33,7 +34,7 @@ def check_size(name: str, unpacked: int, stored: int) -> None:
             f"{name} would unpack to {size} or more, over {LARGEST_EXPANSION} times its size. It is probably "
             "damaged; if not, save it without compression."
         )
-    if hasattr(os, "sysconf") and unpacked > os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"):
+    if loaded and unpacked > machine_bytes():
         raise InputError(f"{name} would unpack to {size}, more than this machine's memory. Save fewer draws.")
 
 
@@ -128,8 +129,8 @@ class Source:
                 "UTF-8 ('CSV UTF-8' in Excel)."
             ) from None
 
-    def check_size(self, unpacked: int) -> None:
-        check_size(self.name, unpacked, self.size)
+    def check_size(self, unpacked: int, loaded: bool = True) -> None:
+        check_size(self.name, unpacked, self.size, loaded)
 
     @contextmanager
     def open_archive(self) -> Iterator[zipfile.ZipFile]:

@@ -11,11 +11,10 @@ from itertools import groupby
 import numpy as np
 
 from bayesaction.adapters.labels import Labels
-from bayesaction.adapters.samples import Samples, Variable
+from bayesaction.adapters.samples import LazyValues, Samples, Variable
 from bayesaction.adapters.tables import LOG_WEIGHT_COLUMN, samples_from_table
 from bayesaction.arrays import Array
 from bayesaction.errors import InputError
-from bayesaction.io.chains import LazyValues
 from bayesaction.io.items import label_items
 from bayesaction.io.table import Table
 

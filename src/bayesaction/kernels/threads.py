@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from contextvars import copy_context
 from functools import cache
 from itertools import count
@@ -48,6 +49,16 @@ def _pool(helpers: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(helpers, thread_name_prefix="bayesaction")
 
 
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """For work that is itself one of many parallel jobs."""
+    before, _this_thread.busy = getattr(_this_thread, "busy", False), True
+    try:
+        yield
+    finally:
+        _this_thread.busy = before
+
+
 def map_threads(function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
     """Apply `function` to each job, the caller working beside the pool. A nested call runs serially.
 
@@ -61,15 +72,13 @@ def map_threads(function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[
     tickets = count()
 
     def work() -> None:
-        _this_thread.busy = True
         index = 0
         try:
-            while not failures and (index := next(tickets)) < len(jobs):
-                results[index] = function(jobs[index])
+            with on_one_thread():
+                while not failures and (index := next(tickets)) < len(jobs):
+                    results[index] = function(jobs[index])
         except BaseException as error:  # Ctrl-C too must stop the other threads.
             failures[index] = error
-        finally:
-            _this_thread.busy = False
 
     pool = _pool(threads - 1, os.getpid())
     # The context carries NumPy's floating-point error settings.

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from bayesaction.posteriors.modes.mode import Mode
     from bayesaction.posteriors.points import Points
 
+Result = TypeVar("Result")
 PerCell = float | Floats
 """One number for all cells, or an array with one for each."""
 
@@ -59,6 +60,10 @@ class Posterior(ABC):
     """θ has a density and no atoms, so that `as_points` only approximates it."""
     indivisible: bool = False
     """The loss must see all the cells at once, so they form one tile."""
+    in_chunks: bool = False
+    """The draws are held by Dask, so work on them goes through `map_chunks`."""
+    cells_in_all: int | None = None
+    """In one chunk, the cells of them all, so that a search tries as hard however they are split."""
 
     @abstractmethod
     def take_cells(self, cells: slice) -> Self: ...
@@ -66,6 +71,10 @@ class Posterior(ABC):
     def cells_per_tile(self) -> int:
         """How many cells to work on at once."""
         return self.cells
+
+    def map_chunks(self, function: Callable[..., Result], *per_cell: Any) -> Result:
+        """function(posterior, *per_cell) for each part that fits in memory, joined."""
+        return function(self, *per_cell)
 
     @abstractmethod
     def expect(self, function: Callable[..., Array], *per_cell: Any, kinks: Sequence[PerCell] = ()) -> Array:

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,6 +23,9 @@ def map_tiles(
 
     A tile is a posterior of the same class, small enough that many queries on it stay in cache.
     """
+    if posterior.in_chunks:
+        in_tiles: Callable[..., Result] = partial(map_tiles, function, width=width)
+        return posterior.map_chunks(in_tiles, *per_cell)
     width = width or posterior.cells_per_tile()
     if posterior.cells <= width or posterior.indivisible:
         return function(posterior, *per_cell)
@@ -33,7 +37,7 @@ def map_tiles(
 
     starts = range(0, posterior.cells, width)
     sizes = [min(width, posterior.cells - start) for start in starts]
-    joined: Result = _join(map_threads(run, starts), sizes)
+    joined: Result = join(map_threads(run, starts), sizes)
     return joined
 
 
@@ -56,24 +60,28 @@ def take_cells(value: Any, cells: slice | Indices) -> Any:
     return value.take_cells(cells) if hasattr(value, "take_cells") else value
 
 
-def _join(parts: Sequence[Any], sizes: Sequence[int]) -> Any:
-    """Join arrays along the cells, through tuples, dicts and dataclasses. An absent array becomes blanks."""
+def join(parts: Sequence[Any], sizes: Sequence[int], order: Indices | None = None) -> Any:
+    """Join arrays along the cells, through tuples, dicts and dataclasses. An absent array becomes blanks.
+
+    `order` rearranges the cells once they are joined.
+    """
     first = next((part for part in parts if part is not None), None)
     if isinstance(first, np.ndarray):
         blank = None if first.dtype == object else False if first.dtype == bool else np.nan
-        return np.concatenate(
+        joined = np.concatenate(
             [
                 np.full((size, *first.shape[1:]), blank) if part is None else part
                 for part, size in zip(parts, sizes, strict=True)
             ]
         )
+        return joined[order] if order is not None and len(order) == len(joined) else joined
     if isinstance(first, tuple):
-        columns = [_join([part and part[index] for part in parts], sizes) for index in range(len(first))]
+        columns = [join([part and part[index] for part in parts], sizes, order) for index in range(len(first))]
         return type(first)(*columns) if hasattr(first, "_fields") else tuple(columns)
     if isinstance(first, dict):
         keys = dict.fromkeys(key for part in parts for key in part or ())
-        return {key: _join([(part or {}).get(key) for part in parts], sizes) for key in keys}
+        return {key: join([(part or {}).get(key) for part in parts], sizes, order) for key in keys}
     if dataclasses.is_dataclass(first) and not isinstance(first, type):
         names = [field.name for field in dataclasses.fields(first)]
-        return type(first)(**{name: _join([getattr(part, name) for part in parts], sizes) for name in names})
+        return type(first)(**{name: join([getattr(part, name) for part in parts], sizes, order) for name in names})
     return first

@@ -50,8 +50,9 @@ _UNBOUNDED = "The risk of {cell} keeps falling as the action moves away: it has 
 
 
 def search_scalar(posterior: Posterior, loss: Loss, space: Interval) -> Optimum:
-    effort = THOROUGH if posterior.cells <= _FEW_CELLS else ECONOMICAL
-    sketched = SketchedRiskCurves.suits(posterior, loss) and posterior.cells * _draws(posterior) > _SKETCHED_FROM
+    cells = posterior.cells_in_all or posterior.cells
+    effort = THOROUGH if cells <= _FEW_CELLS else ECONOMICAL
+    sketched = SketchedRiskCurves.suits(posterior, loss) and cells * _draws(posterior) > _SKETCHED_FROM
     width = posterior.cells_per_tile()
     width *= _TILES_SKETCHED_TOGETHER if sketched and width > _FEW_CELLS else 1
     optimum = map_tiles(_search_tile, posterior, loss, space, effort, sketched, width=width)

@@ -11,6 +11,7 @@ from bayesaction.actions.shared import Budget, Simplex
 from bayesaction.arrays import Floats
 from bayesaction.errors import refuse_where
 from bayesaction.losses.base import Loss
+from bayesaction.losses.nodes import optimality_on_nodes
 from bayesaction.losses.optimum import Optimum
 from bayesaction.posteriors.base import Posterior
 from bayesaction.posteriors.driver import map_tiles
@@ -79,7 +80,8 @@ def _search_one_cell(posterior: Posterior, loss: Loss, space: Polytope) -> Optim
         lambda each: float(loss.risk(posterior, each.reshape(1, *shape))[0]), space, *_likely_range(posterior, shape)
     )
     action = found.reshape(1, *shape)
-    return Optimum(action, loss.risk(posterior, action), optimality="exact" if enumerated else "searched")
+    optimality = optimality_on_nodes(posterior) if enumerated else "searched"
+    return Optimum(action, loss.risk(posterior, action), optimality=optimality)
 
 
 def _likely_range(posterior: Posterior, shape: tuple[int, ...]) -> tuple[Floats, Floats]:

@@ -38,7 +38,8 @@ def difference_mcse(
         before, here, after = (loss.risk(points, centre + side * step) for side in (-1, 0, 1))
         found = slope.mcse * step**2 / np.maximum(before - 2 * here + after, 0)
         settled = np.abs(found / mcse - 1) < 0.2
-        mcse = np.where(settled, found, mcse * np.clip(np.nan_to_num(found / mcse, nan=0.0) ** 0.7, 1 / 4, 4))
+        # A settled cell keeps its steps, so that its error does not depend on its neighbours.
+        mcse = np.where(settled, mcse, mcse * np.clip(np.nan_to_num(found / mcse, nan=0.0) ** 0.7, 1 / 4, 4))
         if settled.all():
             break
-    return np.where(settled & (mcse > 1e-3 * start) & np.isfinite(mcse), mcse, np.nan), slope
+    return np.where(settled & (found > 1e-3 * start) & np.isfinite(found), found, np.nan), slope

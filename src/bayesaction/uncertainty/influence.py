@@ -23,11 +23,13 @@ def invert_slope(points: Points, loss: Loss, action: Array, slope_mcse: Floats, 
 
     wanted = _REACH * slope_mcse
     step = _REACH * np.sqrt(points.moments().variance.reshape(points.cells, -1).mean(axis=1) / ess)
+    settled = ~(wanted > 0)  # A settled cell stays put, so that its error does not depend on its neighbours.
     for _ in range(_MOST_ROUNDS):
         change = (mean_slope(action + step) - mean_slope(action - step)) / 2
         # NaN means that the step left the loss's domain.
         correction = np.clip(np.nan_to_num(wanted / np.abs(change), nan=0.0), 1 / 8, 8)
-        step = step * correction
-        if ((np.abs(correction - 1) < 0.2) | ~(wanted > 0)).all():
+        step = np.where(settled, step, step * correction)
+        settled |= np.abs(correction - 1) < 0.2
+        if settled.all():
             break
     return np.where(wanted > 0, step / _REACH, slope_mcse)

@@ -8,6 +8,7 @@ from bayesaction.arrays import Array, Floats
 from bayesaction.kernels.autocorrelation import describe_series
 from bayesaction.posteriors.points import Points
 from bayesaction.posteriors.weights import effective_size
+from bayesaction.uncertainty.tails import tail_indices
 
 # A tail is fitted only where about this few draws make up the variance.
 _FEW_DRAWS = 15
@@ -54,10 +55,11 @@ def mean_error(points: Points, terms: Array) -> MeanError:
     mcse = spread * np.sqrt((time + bias) / points.size * draws / np.float64(draws - 1))
     mcse *= _widening(skewness, kurtosis, points.size / time)
 
-    tail_index, tail_size = np.zeros(len(series)), int(min(points.size / 5, 3 * points.size**0.5))
-    for row in np.flatnonzero((points.size / np.maximum(time, 1) < _FEW_DRAWS * kurtosis) & (tail_size >= 5)):
-        scale = 1.0 if scales is None else scales[row % len(scales)]
-        tail_index[row] = _tail_index(np.nan_to_num(np.abs(scale * (series[row] - mean.flat[row]))), tail_size)
+    tail_index, tail_size = np.zeros((2, len(series)))
+    if len(rows := np.flatnonzero(points.size / np.maximum(time, 1) < _FEW_DRAWS * kurtosis)):
+        deviations = series[rows] - mean.reshape(-1, 1)[rows]
+        deviations = deviations if scales is None else np.nan_to_num(deviations * scales[rows % len(scales)])
+        tail_index[rows], tail_size[rows] = tail_indices(deviations)
 
     disagreement = _normal_score(excess, max(len(sampling.half_chains) - 1, 1))
     variance = spread**2 if scales is None else points.tile.average((terms - mean) ** 2)
@@ -86,17 +88,6 @@ def _widening(skewness: Floats, kurtosis: Floats, ess: Floats) -> Floats:
     """
     lost = 1.71 + 1.08 * skewness**2 - 0.07 * (kurtosis - 3)
     return np.clip(1 + np.nan_to_num(lost / ess), 1, _MOST_WIDENING)
-
-
-def _tail_index(sizes: Floats, tail_size: int) -> float:
-    tail = np.sort(np.partition(sizes, -tail_size - 1)[-tail_size - 1 :])
-    # A rare event of one size is far from the rest, but has no tail beyond it.
-    if tail[0] == 0 or tail[-1] < 1.5 * tail[-2 - tail_size // 10]:
-        return 0.0
-    logs = np.log(tail[1:] / tail[0])
-    first, second = logs.mean(), np.square(logs).mean()
-    # Hill's estimate alone is far too high where the threshold lies near the mean; Dekkers's moment one is not.
-    return float(min(first, first + 1 - 0.5 / (1 - first**2 / second)))
 
 
 def _normal_score(variance_ratio: Floats, degrees: int) -> Floats:
