@@ -8,5 +8,6 @@ from benchmarks.harness import HEADER
 
 timed = sorted(path.stem for path in Path(__file__).parent.glob("*.py") if "\ndef run()" in path.read_text())
 for name in sys.argv[1:] or timed:
-    print(f"\n### {name}\n\n{HEADER}")
-    import_module(f"benchmarks.{name}").run()
+    module = import_module(f"benchmarks.{name}")
+    print(f"\n### {name}\n\n{getattr(module, 'HEADER', HEADER)}")
+    module.run()

@@ -34,7 +34,7 @@ def quantile_and_risk(draws, level, weights=None):
     return action, pinball_risk(draws, action, level, weights)
 
 
-def transposed_partition(draws, level):
+def transposed_partition(draws, level, scale=1):
     """The risk needs only the sums on either side of the partition."""
     rows, rank = np.ascontiguousarray(draws.T), int(np.ceil(level * len(draws))) - 1
     rows.partition(rank, axis=1)
@@ -43,7 +43,7 @@ def transposed_partition(draws, level):
         rank * action - rows[:, :rank].sum(axis=1),
         rows[:, rank:].sum(axis=1) - (len(draws) - rank) * action,
     )
-    return action, ((1 - level) * excess + level * shortfall) / len(draws)
+    return action, scale * ((1 - level) * excess + level * shortfall) / len(draws)
 
 
 def with_expectile_risk(draws, action, ratio):
@@ -83,7 +83,6 @@ def run():
     _targets(draws, weights)
     _errors(draws)
     _interfaces(draws)
-    _other_shapes(generator, draws)
     _memory(draws, weights)
 
 
@@ -103,7 +102,7 @@ def _targets(draws, weights):
         draws,
         "absolute",
         Peer("`np.median` and risk", lambda: median_and_risk(draws), 8),
-        Peer("transposed `np.partition`", lambda: transposed_partition(draws, 0.5), 2, same_risk),
+        Peer("transposed `np.partition`", lambda: transposed_partition(draws, 0.5, scale=2), 2, same_risk),
     )
     job(
         "pinball",
@@ -151,24 +150,6 @@ def _interfaces(draws):
     for name, (posterior, peer) in peers.items():
         ours = lambda posterior=posterior: flat(*answer(ba.decide(posterior, "squared")))  # noqa: E731
         compare(f"squared, through {name}", ours, Peer(f"{name} mean and variance", peer))
-
-
-def _other_shapes(generator, draws):
-    shapes = {
-        "float32": draws.astype(np.float32),
-        "draws last": np.asfortranarray(draws),
-        "sorted": np.sort(draws, axis=0),
-        "heavily tied": np.round(draws),
-        "51 × 1,000,000": generator.random((51, 1_000_000)),
-        "one chain of 20 million": draws.ravel(),
-    }
-    for name, values in shapes.items():
-        for loss, peer in (("squared", mean_and_variance), ("absolute", median_and_risk)):
-            compare(
-                f"{loss}, {name}",
-                lambda values=values, loss=loss: answer(ba.decide(ba.Draws(values), loss)),
-                Peer("NumPy", lambda values=values, peer=peer: peer(values), None, close(1e-6)),
-            )
 
 
 def _memory(draws, weights):

@@ -13,12 +13,14 @@ from bayesaction.kernels.compile import kernel
 
 ACTION, RISK, VOLATILITY = range(3)
 """The rows of a cell's history, whose columns are sorted by action."""
-LOW, HIGH, TOLERANCE, POLISH, SPACING = range(5)
-"""A cell's settings: its bounds, the gains worth a search and worth a parabolic step, and the gap between draws."""
+LOW, HIGH, TOLERANCE, POLISH, SPACING, GRAIN = range(6)
+"""A cell's settings: its bounds, the gains worth a search and worth a parabolic step, the gap between draws, and
+the least gap over which a parabola is fitted."""
 
 _UNLIKELY = 4.5  # Minus the log of a chance that is not worth following.
 _NEIGHBOURS = 4
 _PLAUSIBLE = 1.0  # The odds given to a gap that must be looked at.
+_SMOOTH = 100.0  # Odds so long that the risk nearby is too smooth to hide a jump.
 _FINEST = 1e-9  # Of the spacing between draws.
 
 
@@ -26,58 +28,69 @@ _FINEST = 1e-9  # Of the spacing between draws.
 def record(history: Floats, counts: Indices, actions: Floats, risks: Floats) -> None:
     """Enter each cell's new (cells, tries) points in its history. A NaN action is no point."""
     for cell in range(len(history)):
-        known = history[cell]
+        known, count = history[cell], counts[cell]
         for attempt in range(actions.shape[1]):
-            action, count = actions[cell, attempt], counts[cell]
-            place = count
+            action, place = actions[cell, attempt], count
             while place > 0 and known[ACTION, place - 1] > action:
                 place -= 1
             if action != action or (place > 0 and known[ACTION, place - 1] == action):
                 continue
-            for row in range(3):
-                for column in range(count, place, -1):
-                    known[row, column] = known[row, column - 1]
-            known[ACTION, place], known[RISK, place], known[VOLATILITY, place] = action, risks[cell, attempt], 0.0
-            counts[cell] = count + 1
-            for first in range(max(place - 3, 0), min(place, count - 3) + 1):
-                known[VOLATILITY, first] = _volatility(known[ACTION], known[RISK], first)
+            for column in range(count, place, -1):
+                for row in range(3):
+                    known[row, np.uintp(column)] = known[row, np.uintp(column - 1)]
+            known[ACTION, place], known[RISK, place] = action, risks[cell, attempt]
+            known[VOLATILITY, max(place - 3, 0) : place + 1] = np.nan
+            count += 1
+        counts[cell] = count
+        for first in range(count - 3):
+            if known[VOLATILITY, first] != known[VOLATILITY, first]:
+                known[VOLATILITY, first] = _volatility(known, first)
 
 
 @kernel
-def _volatility(actions: Floats, risks: Floats, first: int) -> float:
+def _volatility(known: Floats, first: int) -> float:
     """The Brownian variance per unit of action that would explain four points' third difference."""
-    span = actions[first + 3] - actions[first]
-    difference = later = variance = 0.0
-    for point in range(first + 3, first - 1, -1):
-        coefficient = 1.0
-        for other in range(first, first + 4):
-            if other != point:
-                coefficient *= (actions[point] - actions[other]) / span
-        difference += (risks[point] - risks[first]) / coefficient
-        later += 1 / coefficient
-        if point > first:
-            variance += later * later * (actions[point] - actions[point - 1])
-    volatility = difference * difference / variance
-    return volatility if volatility < np.inf else 0.0
+    start, base = known[ACTION, first], known[RISK, first]
+    span = known[ACTION, first + 3] - start
+    one, two = (known[ACTION, first + 1] - start) / span, (known[ACTION, first + 2] - start) / span
+    second = 1 / (one * (one - two) * (one - 1))
+    third = 1 / (two * (two - one) * (two - 1))
+    fourth = 1 / ((1 - one) * (1 - two))
+    difference = second * (known[RISK, first + 1] - base) + third * (known[RISK, first + 2] - base)
+    difference += fourth * (known[RISK, first + 3] - base)
+    variance = (second + third + fourth) ** 2 * one + (third + fourth) ** 2 * (two - one) + fourth**2 * (1 - two)
+    volatility = difference * difference / (variance * span)
+    return float(volatility) if volatility < np.inf else 0.0
 
 
 @kernel
 def propose(history: Floats, counts: Indices, settings: Floats, whole: bool, actions: Floats) -> None:
-    """Replace each cell's last action by its next, or by NaN when its search is over."""
+    """Replace each cell's row of last actions by its next, the most promising first. All NaN ends its search."""
+    odds = np.empty(history.shape[2])
     for cell in range(len(history)):
-        if actions[cell] == actions[cell]:
-            known, count = history[cell], counts[cell]
-            actions[cell] = _next(known[ACTION, :count], known[RISK, :count], known[VOLATILITY], settings[cell], whole)
+        if actions[cell, 0] == actions[cell, 0]:
+            count, chosen = counts[cell], actions[cell]
+            tried, risks = history[cell, ACTION, :count], history[cell, RISK, :count]
+            best = 0
+            for point in range(count):
+                best = point if risks[point] < risks[best] else best
+            chosen[:] = np.nan
+            chosen[0] = _outwards(tried, risks, best, settings[cell], whole)
+            if chosen[0] != chosen[0] and risks[best] < np.inf:
+                _vertices(tried, risks, risks[best], settings[cell], whole, chosen)
+                if chosen[0] != chosen[0]:
+                    _odds_against(tried, risks, history[cell, VOLATILITY], settings[cell], risks[best], odds)
+                    _likeliest_gaps(tried, odds, best, whole, chosen)
+            if count + len(chosen) > history.shape[2]:  # The history is full.
+                chosen[:] = np.nan
 
 
 @kernel
-def _next(actions: Floats, risks: Floats, volatility: Floats, settings: Floats, whole: bool) -> float:
-    last, best = len(actions) - 1, 0
-    for point in range(len(actions)):
-        best = point if risks[point] < risks[best] else best
-    least = risks[best]
+def _outwards(actions: Floats, risks: Floats, best: int, settings: Floats, whole: bool) -> float:
+    """Where to look if the best is at an open end, or if nothing is feasible yet; else NaN."""
+    last = len(actions) - 1
     open_below, open_above = actions[0] > settings[LOW], actions[last] < settings[HIGH]
-    if least == np.inf:  # Nothing feasible yet: look further out and further in by turns.
+    if risks[best] == np.inf:  # Further out and further in by turns.
         turn = len(actions) % 4
         if turn == 0 and open_below:
             return _beyond(actions[0], actions[last], settings[LOW], whole)
@@ -86,65 +99,92 @@ def _next(actions: Floats, risks: Floats, volatility: Floats, settings: Floats, 
         for point in range(last):
             best = point if actions[point + 1] - actions[point] > actions[best + 1] - actions[best] else best
         return _between(actions[best], actions[min(best + 1, last)], whole)
-    if open_below and best == 0 and (last == 0 or least < risks[1]):
+    if open_below and best == 0 and (last == 0 or risks[0] < risks[1]):
         return _beyond(actions[0], actions[last], settings[LOW], whole)
     if open_above and best == last:
         return _beyond(actions[last], actions[0], settings[HIGH], whole)
+    return np.nan
 
-    for point in range(1, last):
-        if risks[point] <= risks[point - 1] and risks[point] <= risks[point + 1]:
-            vertex, depth = _parabola(actions, risks, point)
-            vertex = np.rint(vertex) if whole else vertex
+
+@kernel
+def _vertices(actions: Floats, risks: Floats, least: float, settings: Floats, whole: bool, chosen: Floats) -> None:
+    """Of the parabola at each well that may reach under the goal."""
+    found = 0
+    for point in range(1, len(actions) - 1):
+        if risks[point] < risks[point - 1] and risks[point] < risks[point + 1] and found < len(chosen) - 1:
+            before, after = actions[point] - actions[point - 1], actions[point + 1] - actions[point]
+            falling, rising = (risks[point] - risks[point - 1]) / before, (risks[point + 1] - risks[point]) / after
+            curvature = (rising - falling) / (before + after)
+            slope = falling + curvature * before
+            step = -slope / (2 * curvature)
+            vertex = np.rint(actions[point] + step) if whole else actions[point] + step
             inside = actions[point - 1] < vertex < actions[point + 1] and vertex != actions[point]
-            if inside and risks[point] - 2 * depth < least - settings[POLISH]:
-                return float(vertex)
-
-    chosen, lowest_odds = np.nan, _UNLIKELY
-    for gap in range(last):
-        odds = _odds_against(actions, risks, volatility, settings, gap, least)
-        if whole and (gap == best or gap + 1 == best):
-            odds = min(odds, _PLAUSIBLE)
-        if odds < lowest_odds:
-            middle = _between(actions[gap], actions[gap + 1], whole)
-            if middle == middle:
-                chosen, lowest_odds = middle, odds
-    return chosen
+            # At the scale of single draws the risk is no parabola, so there only a gain worth a search counts.
+            goal = least - settings[POLISH if min(before, after) > settings[GRAIN] else TOLERANCE]
+            if inside and risks[point] + slope * step < goal and max(before, after) > settings[GRAIN]:
+                chosen[found] = vertex
+                found += 1
+                # With a jump in the wider gap, vertices alone would creep up to it for ever.
+                wider = point - 1 if before > after else point
+                if max(before, after) > 8 * min(before, after):
+                    chosen[found] = _between(actions[wider], actions[wider + 1], whole)
+                    found += 1
 
 
 @kernel
 def _odds_against(
-    actions: Floats, risks: Floats, volatility: Floats, settings: Floats, gap: int, least: float
-) -> float:
-    """Minus the log of the chance that the risk dips below the least so far, by enough to matter, in a gap."""
-    width, left, right = actions[gap + 1] - actions[gap], risks[gap], risks[gap + 1]
-    if width < _FINEST * settings[SPACING] or min(left, right) == np.inf:
-        return np.inf
-    goal = least - settings[TOLERANCE]
-    if width > settings[SPACING] and max(left, right) < np.inf:
+    actions: Floats, risks: Floats, volatility: Floats, settings: Floats, least: float, odds: Floats
+) -> None:
+    """For each gap, minus the log of the chance that the risk dips below the least so far by enough to matter."""
+    count, spacing, goal = len(actions), settings[SPACING], least - settings[TOLERANCE]
+    for gap in range(count - 1):
+        width, left, right = actions[gap + 1] - actions[gap], risks[gap], risks[gap + 1]
+        odds[gap], bounded = np.inf, max(left, right) < np.inf
+        if width < _FINEST * spacing or min(left, right) == np.inf:
+            continue
         local = 0.0
-        for first in range(max(gap - 1 - _NEIGHBOURS, 0), min(gap + _NEIGHBOURS - 1, len(actions) - 4) + 1):
-            local = max(local, volatility[first])
-        odds = 2 * (left - goal) * (right - goal) / (local * width)
-        if odds < _UNLIKELY:
-            return float(odds)
-    # One jump, or the edge of the feasible, may lie here: the lower end's slope may run on towards it.
-    near, far = (gap, gap - 1) if left <= right else (gap + 1, gap + 2)
-    if not 0 <= far < len(actions) or risks[far] == np.inf:
-        return _PLAUSIBLE if risks[near] == least and width > settings[SPACING] else np.inf
-    fall = (risks[far] - risks[near]) / abs(actions[far] - actions[near]) * width
-    goal = least - settings[POLISH] if max(left, right) == np.inf else goal
-    return _PLAUSIBLE if risks[near] - fall < goal and fall > 0 else np.inf
+        for first in range(max(gap - 1 - _NEIGHBOURS, 0), min(gap + _NEIGHBOURS - 1, count - 4) + 1):
+            local = max(local, volatility[np.uintp(first)])
+        bridge = 2 * (left - goal) * (right - goal) / (local * width)
+        if bounded and width > spacing and bridge < _UNLIKELY:
+            odds[gap] = bridge
+            continue
+        # One jump, or the edge of the feasible, may lie here: either end's slope may run on towards it.
+        for near, far in ((gap, gap - 1), (gap + 1, gap + 2)):
+            if not 0 <= far < count or risks[far] == np.inf:
+                plausible = risks[near] == least and width > spacing
+            else:
+                fall = _fall(actions, risks, near, far, width, width > spacing)
+                reaches = fall > 0 and risks[near] - fall < (goal if bounded else least - settings[POLISH])
+                plausible = reaches and not (bounded and bridge > _SMOOTH)
+            odds[gap] = _PLAUSIBLE if plausible else odds[gap]
 
 
 @kernel
-def _parabola(actions: Floats, risks: Floats, point: int) -> tuple[float, float]:
-    """The vertex of the parabola through a point and its neighbours, and how far below the point it lies."""
-    before, after = actions[point] - actions[point - 1], actions[point + 1] - actions[point]
-    falling, rising = (risks[point] - risks[point - 1]) / before, (risks[point + 1] - risks[point]) / after
-    curvature = (rising - falling) / (before + after)
-    slope = falling + curvature * before
-    step = -slope / (2 * curvature)
-    return actions[point] + step, -slope * step / 2
+def _fall(actions: Floats, risks: Floats, near: int, far: int, width: float, wide: bool) -> float:
+    """How much lower the slope from `far` to `near` leads over a gap beyond.
+
+    That slope may be one draw's jump, so it is followed far only if the one before it agrees.
+    """
+    run, further = abs(actions[far] - actions[near]), 2 * far - near
+    slope = agreed = (risks[far] - risks[near]) / run
+    if 0 <= further < len(actions):
+        agreed = min(slope, 2 * (risks[further] - risks[far]) / abs(actions[further] - actions[far]))
+    return float(max(agreed * width, slope * min(width, run) if wide else 0.0))
+
+
+@kernel
+def _likeliest_gaps(actions: Floats, odds: Floats, best: int, whole: bool, chosen: Floats) -> None:
+    ranked = np.full(len(chosen), _UNLIKELY)
+    for gap in range(len(actions) - 1):
+        against = min(odds[gap], _PLAUSIBLE) if whole and (gap == best or gap + 1 == best) else odds[gap]
+        middle = _between(actions[gap], actions[gap + 1], whole) if against < ranked[-1] else np.nan
+        if middle == middle:
+            place = len(chosen) - 1
+            while place > 0 and against < ranked[place - 1]:
+                ranked[place], chosen[place] = ranked[place - 1], chosen[place - 1]
+                place -= 1
+            ranked[place], chosen[place] = against, middle
 
 
 @kernel

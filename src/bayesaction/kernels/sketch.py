@@ -17,23 +17,23 @@ START, MIDDLE, END, LEFT, RIGHT, SPREAD = range(6)
 
 @summing_kernel
 def build(ordered: Floats, weights: Floats | None, length: int) -> tuple[Floats, Floats]:
-    """Nodes shaped (cells, 2·blocks + 1), each block ending where the next starts; and each cell's rule."""
+    """Each cell's nodes, which are the blocks' edges and then their middles; and its rule."""
     cells, draws = ordered.shape
     blocks = (draws + length - 1) // length
     nodes, rule = np.empty((cells, 2 * blocks + 1)), np.zeros((cells, 6, blocks))
     for cell in range(cells):
         row = weights_of(weights, cell)
         for block in range(blocks):
-            first = block * length
-            values = ordered[cell, first : first + length]
-            start, end = values[0], ordered[cell, min(first + length, draws - 1)]
-            middle = values[len(values) // 2]
+            first, stop = block * length, min((block + 1) * length, draws)
+            start, end = ordered[cell, first], ordered[cell, min(stop, draws - 1)]
+            middle = ordered[cell, (first + stop) // 2]
             if not start < middle < end:
-                for draw in range(len(values)):
-                    middle = values[draw] if start < values[draw] < end else middle
+                for draw in range(first, stop):
+                    middle = ordered[cell, draw] if start < ordered[cell, draw] < end else middle
             mass = mean = square = 0.0
-            for draw in range(len(values)):
-                weight, offset = weight_at(row, first + draw), values[draw] - start
+            for place in range(stop - first):
+                at = np.uintp(first + place)  # Unsigned, so that Numba skips its negative-index test.
+                weight, offset = weight_at(row, at), ordered[cell, at] - start
                 mass, mean, square = mass + weight, mean + weight * offset, square + weight * offset * offset
             width, part = end - start, middle - start
             if start < middle < end:
@@ -44,79 +44,91 @@ def build(ordered: Floats, weights: Floats | None, length: int) -> tuple[Floats,
             elif width > 0:  # Only the two ends occur, so the rule is exact.
                 rule[cell, END, block] = mean / width
             rule[cell, START, block] = mass - rule[cell, MIDDLE, block] - rule[cell, END, block]
-            nodes[cell, 2 * block], nodes[cell, 2 * block + 1], nodes[cell, 2 * block + 2] = start, middle, end
+            nodes[cell, block], nodes[cell, block + 1], nodes[cell, blocks + 1 + block] = start, end, middle
     return nodes, rule
 
 
 @summing_kernel
-def apply_rule(
-    at_nodes: Floats, cells: Indices, rule: Floats, negligible: Floats, rough: Indices
-) -> tuple[Floats, Floats]:
-    """Each of these cells' sum over its smooth blocks, and the likely error of that sum.
+def apply_rule(at_nodes: Floats, cells: Indices, rule: Floats, negligible: Floats) -> tuple[Floats, Floats, Indices]:
+    """For each row of values, that of one of `cells`: the sum over its smooth blocks, and that sum's likely error.
 
-    Fills a cell's row of `rough` with the blocks left out, or with -1 if the error is negligible without them.
+    Then the row and block of each that was left out, because its own error is not `negligible`.
     """
-    blocks = rule.shape[2]
-    totals, errors = np.empty(len(cells)), np.empty(len(cells))
-    sums, curvature, doubt = np.empty(blocks), np.empty(blocks), np.empty(blocks)
-    for place in range(len(cells)):
-        values, own = at_nodes[place], rule[cells[place]]
+    rows, blocks = len(cells), rule.shape[2]
+    totals, errors, rough, found = np.empty(rows), np.empty(rows), np.empty((rows * blocks, 2), np.intp), 0
+    sums, curvature, doubts = np.empty(blocks), np.empty(blocks + 4), np.empty(blocks)
+    for row in range(rows):
+        cell, limit = cells[row], negligible[cells[row]]
         for block in range(blocks):
-            start, middle, end = values[2 * block], values[2 * block + 1], values[2 * block + 2]
-            sums[block] = own[START, block] * start + own[MIDDLE, block] * middle + own[END, block] * end
-            curvature[block] = own[LEFT, block] * (start - middle) + own[RIGHT, block] * (end - middle)
-        for block in range(blocks - 2):
-            before, here, after = curvature[block], curvature[block + 1], curvature[block + 2]
-            usual = max(min(before, here), min(max(before, here), after))
-            doubt[block + 1] = abs(here - usual) * own[SPREAD, block + 1]
-        doubt[0] = abs(curvature[0] - curvature[1]) * own[SPREAD, 0]
-        doubt[-1] = abs(curvature[-1] - curvature[-2]) * own[SPREAD, -1]
-        needed = _total(doubt) > negligible[cells[place]]
-        for slot in range(rough.shape[1]):
-            worst, most = -1, 0.0
-            for block in range(blocks if needed else 0):
-                if doubt[block] > most:
-                    worst, most = block, doubt[block]
-            rough[place, slot] = worst
-            if worst >= 0:
-                sums[worst] = doubt[worst] = 0.0
-        totals[place], errors[place] = _total(sums), _total(doubt)
-    return totals, errors
+            start, end = at_nodes[row, block], at_nodes[row, np.uintp(block + 1)]
+            middle = at_nodes[row, np.uintp(blocks + 1 + block)]
+            sums[block] = (
+                rule[cell, START, block] * start + rule[cell, MIDDLE, block] * middle + rule[cell, END, block] * end
+            )
+            bend = rule[cell, LEFT, block] * (start - middle) + rule[cell, RIGHT, block] * (end - middle)
+            curvature[np.uintp(block + 2)] = bend
+        for beyond in range(2):  # So that the blocks at each end also have four others to be held against.
+            curvature[beyond], curvature[blocks + 2 + beyond] = curvature[5 + beyond], curvature[blocks - 3 + beyond]
+        total, error, left_out = 0.0, 0.0, 0
+        for block in range(blocks):
+            here = curvature[np.uintp(block + 2)]
+            first, second = curvature[block], curvature[np.uintp(block + 1)]
+            third, fourth = curvature[np.uintp(block + 3)], curvature[np.uintp(block + 4)]
+            # The median of five, so that two jumps side by side do not vouch for each other.
+            low, high = max(min(first, second), min(third, fourth)), min(max(first, second), max(third, fourth))
+            usual = max(min(low, high), min(max(low, high), here))
+            doubts[block] = doubt = abs(here - usual) * rule[cell, SPREAD, block]
+            total += 0.0 if doubt > limit else sums[block]
+            error += 0.0 if doubt > limit else doubt
+            left_out += doubt > limit
+        totals[row], errors[row] = total, error
+        for block in range(blocks if left_out else 0):
+            if doubts[block] > limit:
+                rough[found, 0], rough[found, 1] = row, block
+                found += 1
+    return totals, errors, rough[:found]
 
 
 @kernel
-def gather_blocks(ordered: Floats, cells: Indices, rough: Indices, length: int) -> Floats:
-    """The draws of each cell's rough blocks, side by side. Gaps are filled with draws that will get no weight."""
-    draws = np.empty((len(cells), rough.shape[1] * length))
-    for place in range(len(cells)):
-        for slot in range(rough.shape[1]):
-            first = max(rough[place, slot], 0) * length
-            source, target = ordered[cells[place], first : first + length], draws[place, slot * length :]
-            for draw in range(len(source)):
-                target[draw] = source[draw]
-            for draw in range(len(source), length):
-                target[draw] = source[0]
+def gather_blocks(ordered: Floats, cells: Indices, blocks: Indices, length: int) -> Floats:
+    """A row of draws for each of these blocks. A short last block is filled up with its last draw."""
+    draws, last = np.empty((len(cells), length)), ordered.shape[1] - 1
+    for row in range(len(cells)):
+        cell, first = cells[row], blocks[row] * length
+        held = min(length, last + 1 - first)
+        for draw in range(held):
+            draws[row, draw] = ordered[cell, np.uintp(first + draw)]
+        for draw in range(held, length):
+            draws[row, draw] = ordered[cell, last]
     return draws
 
 
 @summing_kernel
-def sum_blocks(terms: Floats, weights: Floats | None, draws: int, cells: Indices, rough: Indices) -> Floats:
-    """The weighted sums of terms laid out as `gather_blocks` lays out draws."""
-    length = terms.shape[1] // rough.shape[1]
-    totals = np.empty(len(cells))
-    for place in range(len(cells)):
-        row, total = weights_of(weights, cells[place]), 0.0
-        for slot in range(rough.shape[1]):
-            first, block = rough[place, slot] * length, terms[place, slot * length :]
-            for draw in range(min(length, draws - first) if first >= 0 else 0):
-                total += weight_at(row, first + draw) * block[draw]
-        totals[place] = total
+def sum_blocks(terms: Floats, weights: Floats | None, draws: int, cells: Indices, blocks: Indices) -> Floats:
+    """The weighted sum of each row of terms, laid out as `gather_blocks` lays out draws."""
+    totals, length = np.empty(len(cells)), terms.shape[1]
+    for row in range(len(cells)):
+        own, first, total = weights_of(weights, cells[row]), blocks[row] * length, 0.0
+        for draw in range(min(length, draws - first)):
+            total += weight_at(own, np.uintp(first + draw)) * terms[row, draw]
+        totals[row] = total
     return totals
 
 
-@summing_kernel
-def _total(values: Floats) -> float:
-    total = 0.0
-    for index in range(len(values)):
-        total += values[index]
-    return total
+@kernel
+def merge_repeats(ordered: Floats, weights: Floats | None, most: int) -> tuple[Floats, Floats]:
+    """Each row's distinct values and their weights, filled up with weightless repeats; empty if any has over `most`."""
+    cells, draws = ordered.shape
+    values, masses, widest = np.empty((cells, most)), np.zeros((cells, most)), 0
+    for cell in range(cells):
+        row, count = weights_of(weights, cell), 0
+        for draw in range(draws):
+            if draw == 0 or ordered[cell, draw] != values[cell, count - 1]:
+                if count == most:
+                    return values[:0], masses[:0]
+                values[cell, count] = ordered[cell, draw]
+                count += 1
+            masses[cell, count - 1] += weight_at(row, draw)
+        values[cell, count:] = values[cell, count - 1]
+        widest = max(widest, count)
+    return values[:, :widest].copy(), masses[:, :widest].copy()

@@ -3,6 +3,8 @@
 Other kernels inline these two. After a change here, delete the ``__pycache__`` folders.
 """
 
+import numpy as np
+
 from bayesaction.arrays import Floats
 from bayesaction.kernels.compile import kernel
 
@@ -17,7 +19,7 @@ def weights_of(weights: Floats | None, cell: int) -> Floats | None:
 
 
 @kernel
-def weight_at(weights: Floats | None, draw: int) -> float:
+def weight_at(weights: Floats | None, draw: int | np.uintp) -> float:
     if weights is None:
         return 1.0
     weight: float = weights[draw]

@@ -10,10 +10,13 @@ import numpy as np
 
 from bayesaction.arrays import Indices
 from bayesaction.errors import CellError
+from bayesaction.kernels.memory import reuse_freed_tiles
 from bayesaction.kernels.threads import map_threads
 from bayesaction.posteriors.base import Posterior
 
 Result = TypeVar("Result")
+
+reuse_freed_tiles()
 
 
 def map_tiles(

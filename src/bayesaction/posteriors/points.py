@@ -14,7 +14,7 @@ from bayesaction.kernels.moments import moments
 from bayesaction.kernels.quantile import look_up_quantiles, quantiles
 from bayesaction.kernels.threads import get_threads
 from bayesaction.posteriors.base import Expectile, Moments, PerCell, Posterior, Quantile
-from bayesaction.posteriors.driver import map_tiles
+from bayesaction.posteriors.driver import map_tiles, take_cells
 from bayesaction.posteriors.lazy import LazyDraws
 from bayesaction.posteriors.modes.mode import Mode
 from bayesaction.posteriors.modes.queries import find_density, find_mode
@@ -52,6 +52,13 @@ class Points(Posterior):
         self.event_shape, self.dtype = values.shape[2:], values.dtype
         self._tile: Tile | None = None
 
+    @classmethod
+    def of_rows(cls, values: Floats, weights: Floats | None) -> Self:
+        """From finite values that are laid out as a tile's are."""
+        points = cls(np.moveaxis(values, -1, 0), weights)
+        points._tile = Tile.of(values, weights)
+        return points
+
     def _with(self, values: Array | LazyDraws, weights: Floats | None, sampling: Sampling | None) -> Self:
         labels = {"categories": self.categories, "components": self.components}
         return type(self)(values, weights, sampling, omit=self.omit, indivisible=self.indivisible, **labels)
@@ -66,10 +73,13 @@ class Points(Posterior):
         return self._with(values[:, cells], weights if weights is None or shared else weights[cells], self.sampling)
 
     def pick_cells(self, cells: Indices) -> Self:
-        """A copy of some cells of a tile."""
-        tile = self.tile
-        weights = tile.weights if tile.weights is None or len(tile.weights) == 1 else tile.weights[cells]
-        return self._with(np.moveaxis(tile.values[cells], -1, 0), weights, self.sampling)
+        """Some cells of a tile, each any number of times."""
+        tile, side_by_side = self.tile, (np.diff(cells) == 1).all()
+        rows = slice(cells[0], cells[-1] + 1) if side_by_side else cells
+        values, weights = tile.values[rows], take_cells(tile.weights, rows)
+        picked = self._with(values.transpose(-1, *range(values.ndim - 1)), weights, self.sampling)
+        picked._tile = Tile(values, weights, take_cells(tile.totals, rows))
+        return picked
 
     def take_draws(self, draws: slice) -> Self:
         """Some of the draws. Where those have no weight at all, they count equally."""

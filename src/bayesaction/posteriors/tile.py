@@ -27,6 +27,10 @@ class Tile:
     weights: Floats | None
     totals: Floats
 
+    @classmethod
+    def of(cls, values: Array, weights: Floats | None) -> "Tile":
+        return cls(values, weights, np.array([float(values.shape[-1])]) if weights is None else weights.sum(axis=1))
+
     @property
     def theta(self) -> Array:
         """The values as a loss sees them: (points, cells, *event)."""
@@ -81,8 +85,7 @@ def make_tile(block: Array, weights: Floats | None, sampling: Sampling | None, o
                 position[0],
             )
         values, weights = _omit(values, finite, weights)
-    totals = np.array([float(len(block))]) if weights is None else weights.sum(axis=1)
-    return Tile(values, weights, totals)
+    return Tile.of(values, weights)
 
 
 def points_last(block: Array) -> Array:

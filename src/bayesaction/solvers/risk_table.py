@@ -57,5 +57,4 @@ class RiskTable:
 
 
 def _risks(posterior: Posterior, loss: Loss, actions: Floats) -> Floats:
-    curves = RiskCurves(posterior, loss, np.nan_to_num(np.fmax.reduce(actions, axis=1)))
-    return np.stack([curves(column) for column in actions.T.copy()], axis=1)
+    return RiskCurves(posterior, loss, np.nan_to_num(np.fmax.reduce(actions, axis=1)))(actions)

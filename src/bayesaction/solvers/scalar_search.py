@@ -11,11 +11,12 @@ from bayesaction.kernels import search
 from bayesaction.losses.base import Loss
 from bayesaction.losses.optimum import Optimum
 from bayesaction.posteriors.base import Posterior
-from bayesaction.posteriors.driver import map_tiles
+from bayesaction.posteriors.driver import map_tiles, numbered_among, take_cells
 from bayesaction.posteriors.points import Points
 from bayesaction.solvers.finishing import note_plateau, tidy
-from bayesaction.solvers.risk_curves import RiskCurves, SketchedRiskCurves
+from bayesaction.solvers.risk_curves import RiskCurves
 from bayesaction.solvers.scan import first_scan
+from bayesaction.solvers.sketched_curves import SketchedRiskCurves, can_sketch, condensed
 
 
 class Stage(NamedTuple):
@@ -23,6 +24,8 @@ class Stage(NamedTuple):
 
     search: float
     polish: float
+    grain: float
+    """The finest parabolic step, as a share of the range in which the scan is dense."""
 
 
 class Effort(NamedTuple):
@@ -32,11 +35,13 @@ class Effort(NamedTuple):
     stages: tuple[Stage, ...]
 
 
-_COARSE, _FINE = Stage(0.02, 1e-4), Stage(1e-3, 1e-10)
+_COARSE, _FINE = Stage(0.02, 1e-4, 3e-5), Stage(1e-3, 1e-10, 1e-12)
 # With few cells there is time to go far below the Monte Carlo error.
 THOROUGH = Effort(scan=256, scan_among_atoms=2048, enumerated=4096, stages=(_COARSE, _FINE))
+THOROUGH_ON_DENSITY = THOROUGH._replace(scan=128)  # Its risk is smoother than a mean over draws.
 ECONOMICAL = Effort(scan=48, scan_among_atoms=512, enumerated=64, stages=(_COARSE,))
-_MOST_ROUNDS = 400
+_MOST_TRIED = 400  # In a stage.
+_TRIED_TOGETHER = 6
 _FEW_CELLS = 32
 _SKETCHED_FROM = 1 << 16  # Values; below this, calling the loss twice costs more than it saves.
 _TILES_SKETCHED_TOGETHER = 4
@@ -51,8 +56,8 @@ _UNBOUNDED = "The risk of {cell} keeps falling as the action moves away: it has 
 
 def search_scalar(posterior: Posterior, loss: Loss, space: Interval) -> Optimum:
     cells = posterior.cells_in_all or posterior.cells
-    effort = THOROUGH if cells <= _FEW_CELLS else ECONOMICAL
-    sketched = SketchedRiskCurves.suits(posterior, loss) and cells * _draws(posterior) > _SKETCHED_FROM
+    effort = ECONOMICAL if cells > _FEW_CELLS else THOROUGH if isinstance(posterior, Points) else THOROUGH_ON_DENSITY
+    sketched = can_sketch(posterior, loss) and cells * _draws(posterior) > _SKETCHED_FROM
     width = posterior.cells_per_tile()
     width *= _TILES_SKETCHED_TOGETHER if sketched and width > _FEW_CELLS else 1
     optimum = map_tiles(_search_tile, posterior, loss, space, effort, sketched, width=width)
@@ -73,59 +78,89 @@ def _search_tile(posterior: Posterior, loss: Loss, space: Interval, effort: Effo
         scan = first_scan(
             posterior, low, high, effort.scan, space.integer, 0 if space.integer else effort.scan_among_atoms
         )
-    stand_in = scan[:, scan.shape[1] // 2].copy()
-    curves = RiskCurves(posterior, loss, stand_in)
-    if sketched and isinstance(posterior, Points):
-        curves = SketchedRiskCurves(posterior, loss, stand_in)
+    evaluated = condensed(posterior) if isinstance(posterior, Points) and can_sketch(posterior, loss) else posterior
+    exact = curves = RiskCurves(evaluated, loss, scan[:, scan.shape[1] // 2].copy())
+    if sketched and isinstance(evaluated, Points) and can_sketch(evaluated, loss):
+        curves = SketchedRiskCurves(evaluated, loss, exact.stand_in)
 
-    risks = curves.scan(scan)
-    noise = _risk_noise(posterior, loss, scan[np.arange(len(scan)), risks.argmin(axis=1)], risks.min(axis=1))
-    curves.allow(_COARSE.polish * noise, _COARSE.search * noise)
-    history = _History(scan, curves.sharpened(scan, risks, noise), space, _draws(posterior), len(effort.stages) + 1)
-    best, found_risk, start, stop, rival = history.explore(curves, noise, _COARSE)
-    # An optimum far from the scan may have far less noise, and so deserve a closer search.
-    if (far := found_risk < risks.min(axis=1) - 100 * noise).any():
-        noise = np.where(far, np.minimum(noise, _risk_noise(posterior, loss, best, found_risk)), noise)
-    for stage in effort.stages[0 if far.any() else 1 :]:
-        best, found_risk, start, stop, rival = history.explore(curves, noise, stage)
-    refuse_where(found_risk == np.inf, _INFEASIBLE)
+    found, noise = _locate(posterior, curves, space, scan, effort)
+    best, found_risk, start, stop, rival = found  # Views, which see a second search's results.
+    risk = exact(best)
+    missed = np.flatnonzero(np.abs(risk - found_risk) > _COARSE.search * noise + 1e-9 * np.abs(risk))
+    if len(missed) and isinstance(posterior, Points) and curves is not exact:  # A feature too narrow for the sketch.
+        with numbered_among(missed):
+            some = posterior.pick_cells(missed)
+            again = RiskCurves(some, take_cells(loss, missed), exact.stand_in[missed])
+            found[:, missed] = _locate(some, again, take_cells(space, missed), scan[missed], effort)[0]
+        risk[missed] = found_risk[missed]
 
-    risk = loss.risk(posterior, best)
-    if sketched and (np.abs(risk - found_risk) > 4 * _COARSE.search * noise + 1e-9 * np.abs(risk)).any():
-        return _search_tile(posterior, loss, space, effort, sketched=False)  # The sketch missed a narrow feature.
     optimum = Optimum(best, risk, details={"_rival": rival, "_enumerated": np.full(posterior.cells, enumerated)})
-    exact = RiskCurves(posterior, loss, best)
-    if effort is THOROUGH and not space.integer:
-        tidy(optimum, exact, history.span, low, high)
-    note_plateau(optimum, exact, start, stop, space.integer, history.spacing)
+    exact.stand_in = best
+    if _FINE in effort.stages and not space.integer:
+        tidy(optimum, exact, _span(scan), low, high)
+    note_plateau(optimum, exact, start, stop, space.integer, _dense_span(scan) / (8 * _draws(posterior)))
     return optimum
+
+
+def _locate(
+    posterior: Posterior, curves: RiskCurves, space: Interval, scan: Floats, effort: Effort
+) -> tuple[Floats, Floats]:
+    """The rows of `search.conclude`, and the noise in each cell's risk."""
+    fresh = np.where(np.diff(scan, axis=1, prepend=-np.inf) > 0, scan, np.nan)
+    risks = np.fmin(curves.scan(fresh), np.inf)
+    noise = _risk_noise(posterior, curves.loss, scan[np.arange(len(scan)), risks.argmin(axis=1)], risks.min(axis=1))
+    curves.allow(_COARSE.polish * noise)
+    risks = curves.sharpened(fresh, risks, noise)
+    history = _History(scan, risks, space, _draws(posterior), effort)
+    found = history.explore(curves, noise, _COARSE)
+    # An optimum far from the scan may have far less noise, and so deserve a closer search.
+    if (far := found[1] < risks.min(axis=1) - 100 * noise).any():
+        noise = np.where(far, np.minimum(noise, _risk_noise(posterior, curves.loss, *found[:2])), noise)
+    for stage in effort.stages[0 if far.any() else 1 :]:
+        found = history.explore(curves, noise, stage)
+    refuse_where(found[1] == np.inf, _INFEASIBLE)
+    return found, noise
+
+
+def _span(scan: Floats) -> Floats:
+    return np.where(scan[:, -1] > scan[:, 0], scan[:, -1] - scan[:, 0], 1.0)
+
+
+def _dense_span(scan: Floats) -> Floats:
+    """Roughly the range of the draws, among which the scan is dense however wide its bounds."""
+    gaps = np.diff(scan, axis=1, append=np.inf)
+    dense = np.sort(np.where(gaps > 0, gaps, np.inf), axis=1)[:, scan.shape[1] // 4] * scan.shape[1] * 4
+    span: Floats = np.minimum(_span(scan), dense)
+    return span
 
 
 class _History:
     """Every action tried in each cell, with its risk."""
 
-    def __init__(self, scan: Floats, risks: Floats, space: Interval, draws: int, stages: int) -> None:
-        self.space, self.middle = space, scan[:, scan.shape[1] // 2]
-        self.span = np.where(scan[:, -1] > scan[:, 0], scan[:, -1] - scan[:, 0], 1.0)
-        self.spacing = self.span / (8 * draws)
-        self.known = np.empty((len(scan), 3, scan.shape[1] + stages * _MOST_ROUNDS))
+    def __init__(self, scan: Floats, risks: Floats, space: Interval, draws: int, effort: Effort) -> None:
+        self.space, self.middle, self.span = space, scan[:, [scan.shape[1] // 2]], _span(scan)
+        self.dense = _dense_span(scan)
+        self.spacing = self.dense / (8 * draws)  # Roughly the least gap between draws.
+        self.known = np.empty((len(scan), 3, scan.shape[1] + (len(effort.stages) + 1) * _MOST_TRIED))
         self.counts = np.zeros(len(scan), np.intp)
         search.record(self.known, self.counts, scan, risks)
 
     def explore(self, curves: RiskCurves, noise: Floats, stage: Stage) -> Floats:
-        curves.allow(stage.polish * noise, _COARSE.search * noise)
+        curves.allow(stage.polish * noise)
         low, high = self.space.ends(len(noise))
-        settings = np.stack([low, high, stage.search * noise, stage.polish * noise, self.spacing], axis=1)
-        trial = self.middle.copy()
-        reach = np.where(np.isinf(high - low), _RUNAWAY * np.maximum(self.span, np.abs(self.middle)), np.inf)
-        for _ in range(_MOST_ROUNDS):
-            search.propose(self.known, self.counts, settings, self.space.integer, trial)
-            if (runaway := np.abs(trial - self.middle) > reach).any():
+        settings = np.stack(
+            [low, high, stage.search * noise, stage.polish * noise, self.spacing, stage.grain * self.dense], axis=1
+        )
+        trials = self.middle.repeat(_TRIED_TOGETHER, axis=1)
+        reach = np.where(np.isinf(high - low), _RUNAWAY * np.maximum(self.span, np.abs(self.middle[:, 0])), np.inf)
+        for _ in range(_MOST_TRIED):
+            search.propose(self.known, self.counts, settings, self.space.integer, trials)
+            if (runaway := np.abs(trials[:, 0] - self.middle[:, 0]) > reach).any():
                 refuse_where(runaway & (search.conclude(self.known, self.counts, noise)[1] < np.inf), _UNBOUNDED)
-                trial[runaway] = np.nan
-            if np.isnan(trial).all():
+                trials[runaway] = np.nan
+            if np.isnan(trials[:, 0]).all():
                 break
-            search.record(self.known, self.counts, trial[:, np.newaxis], curves(trial)[:, np.newaxis])
+            search.record(self.known, self.counts, trials, curves(trials))
         return search.conclude(self.known, self.counts, noise)
 
 
