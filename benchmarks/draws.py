@@ -59,7 +59,7 @@ def expectile_newton(draws, ratio):
     action, totals = draws.mean(axis=0), draws.sum(axis=0)
     while True:
         under = draws < action
-        better = (totals + (ratio - 1) * np.einsum("ij,ij->j", under, draws)) / (
+        better = (totals + (ratio - 1) * np.einsum("i...,i...->...", under, draws)) / (
             len(draws) + (ratio - 1) * under.sum(axis=0)
         )
         if np.allclose(better, action, rtol=1e-12, atol=0):

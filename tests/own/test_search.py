@@ -1,9 +1,11 @@
 """The scalar search, against brute force and closed forms."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from rough_losses import LOSSES, POSTERIORS, shortfall_from_dense_search
 from scipy import stats
+from shared_data import DATA, needs_data
 
 import bayesaction as ba
 from bayesaction import losses
@@ -119,3 +121,23 @@ def test_two_wells_of_equal_depth_are_a_doubt():
     draws = np.random.default_rng(4).permutation(np.r_[half, -half])
     with pytest.warns(ba.ReliabilityWarning, match="very different action"):
         assert ba.decide(draws, lambda t, a: np.minimum((t - a) ** 2, 4)).action_mcse > 3
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("player", "guess", "bid", "gain"), [(1, 23_000, 22_000, 17384.8996), (2, 38_000, 30_000, 19404.1642)]
+)
+def test_the_showcase_bids(player, guess, bid, gain):
+    """Think Bayes, second edition, chapter 9."""
+    seasons = [pd.read_csv(path, index_col=0, skiprows=[1]).dropna().T for path in sorted(DATA.glob("showcase/*.csv"))]
+    shows, grid = pd.concat(seasons, ignore_index=True), np.linspace(0, 80_000, 81)
+    own, rival = (shows[f"Bid {each}"] - shows[f"Showcase {each}"] for each in (player, 3 - player))
+    mass = stats.gaussian_kde(shows[f"Showcase {player}"])(grid) * stats.norm(0, own.std()).pdf(guess - grid)
+
+    def winnings(price, offer):
+        miss = offer - price
+        chance = np.where(miss > 0, 0, np.mean(rival > 0) + np.searchsorted(np.sort(rival), miss) / len(rival))
+        return price * chance * np.where((miss >= -250) & (miss <= 0), 2, 1)
+
+    found = ba.decide(ba.Grid(grid, mass=mass), utility=winnings, actions=grid)
+    assert (found.action, found.expected_utility) == (bid, pytest.approx(gain, abs=1e-4))

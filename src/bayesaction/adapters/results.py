@@ -26,12 +26,9 @@ def relabel(results: Sequence[Labelled], style: Style, bare: bool) -> Any:
         return values[()]
     if style == "pandas":
         return _pandas(results)
-    columns = dict(entry for each in results for entry in _entries(*each, spread=style == "polars"))
     if style == "polars":
-        import polars
-
-        return polars.DataFrame({str(name): _polars_column(each) for name, each in columns.items()}, strict=False)
-    return columns
+        return _polars(results)
+    return dict(entry for each in results for entry in _entries(*each, spread=False))
 
 
 def as_dataset(results: Mapping[str, Sequence[Labelled]]) -> Any:
@@ -63,6 +60,16 @@ def _entries(labels: Labels, values: Array, spread: bool) -> list[tuple[Any, Any
     if labels.dims[:1] == (COLUMN_DIM,) and (spread or not labels.name):
         return list(zip(labels.ticks(0), values, strict=True))
     return [(labels.name, values[()])]
+
+
+def _polars(results: Sequence[Labelled]) -> Any:
+    import polars
+
+    labels, values = results[0]
+    if len(results) == 1 and labels.are_columns and values.dtype != object:
+        return polars.from_numpy(values[np.newaxis], labels.element_names(), orient="row")
+    columns = dict(entry for each in results for entry in _entries(*each, spread=True))
+    return polars.DataFrame({str(name): _polars_column(each) for name, each in columns.items()}, strict=False)
 
 
 def _polars_column(value: Any) -> list[Any]:

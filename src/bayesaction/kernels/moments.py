@@ -35,7 +35,11 @@ def moments(block: Array, weights: Floats | None, totals: Floats) -> Floats:
             if across and attempt == 0:
                 first, second = result[0, cell], result[1, cell]
             else:
-                first, second = _sum_along_draws(block[:, cell], weights_of(weights, cell), mean)
+                column, own = block[:, cell], weights_of(weights, cell)
+                if column.strides[0] == column.itemsize:
+                    first, second = _sum_along_draws(np.ascontiguousarray(column), own, mean)
+                else:
+                    first, second = _sum_along_draws(column, own, mean)
             offset = first / total
             mean, variance = mean + offset, second / total - offset * offset
             if offset * offset <= _FAR * variance:
@@ -46,13 +50,28 @@ def moments(block: Array, weights: Floats | None, totals: Floats) -> Floats:
 
 @summing_kernel
 def _sum_across_cells(block: Array, weights: Floats | None, shift: Floats, first: Floats, second: Floats) -> None:
-    for draw in range(len(block)):
-        row = np.ascontiguousarray(block[draw])  # No copy: this only tells the compiler that it may vectorise.
-        weight = weight_at(weights, draw)
-        for cell in range(len(row)):
-            deviation = _counted(row[cell] - shift[cell], weight)
-            first[cell] += weight * deviation
-            second[cell] += weight * deviation * deviation
+    """Several draws at a time, so that the running sums are stored less often."""
+    for start in range(0, len(block), 4):
+        last = len(block) - 1
+        # No copies: this only tells the compiler that it may vectorise. Rows past the end get no weight.
+        one, two = np.ascontiguousarray(block[start]), np.ascontiguousarray(block[min(start + 1, last)])
+        three, four = (
+            np.ascontiguousarray(block[min(start + 2, last)]),
+            np.ascontiguousarray(block[min(start + 3, last)]),
+        )
+        shares = (
+            weight_at(weights, start),
+            weight_at(weights, start + 1) if start + 1 <= last else 0.0,
+            weight_at(weights, start + 2) if start + 2 <= last else 0.0,
+            weight_at(weights, start + 3) if start + 3 <= last else 0.0,
+        )
+        for cell in range(len(one)):
+            values, total, squares = (one[cell], two[cell], three[cell], four[cell]), first[cell], second[cell]
+            for place in range(4):
+                deviation = _counted(values[place] - shift[cell], shares[place])
+                total += shares[place] * deviation
+                squares += shares[place] * deviation * deviation
+            first[cell], second[cell] = total, squares
 
 
 @summing_kernel

@@ -17,7 +17,7 @@ LOW, HIGH, TOLERANCE, POLISH, SPACING, GRAIN = range(6)
 """A cell's settings: its bounds, the gains worth a search and worth a parabolic step, the gap between draws, and
 the least gap over which a parabola is fitted."""
 
-_UNLIKELY = 4.5  # Minus the log of a chance that is not worth following.
+_UNLIKELY = 6.5  # Minus the log of a chance that is not worth following.
 _NEIGHBOURS = 4
 _PLAUSIBLE = 1.0  # The odds given to a gap that must be looked at.
 _SMOOTH = 100.0  # Odds so long that the risk nearby is too smooth to hide a jump.
