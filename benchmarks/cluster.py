@@ -67,7 +67,7 @@ def main(cap):
                 for run in ("on the cluster", "with a worker killed"):
                     before = set(client.run(os.getpid).values())
                     if killing := run.endswith("killed"):
-                        threading.Thread(target=kill_midway, args=(cluster.scheduler, min(before))).start()
+                        threading.Thread(target=kill_midway, args=(cluster.scheduler, min(before)), daemon=True).start()
                     found, seconds = timed_decision(xr.open_zarr(path))
                     client.wait_for_workers(WORKERS)
                     assert len(before - set(client.run(os.getpid).values())) == killing

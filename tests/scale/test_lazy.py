@@ -1,5 +1,7 @@
 """Draws held by Dask give the answers that they give in memory, lazily and in one pass."""
 
+import threading
+
 import dask
 import dask.array as da
 import numpy as np
@@ -138,6 +140,8 @@ def test_weights_missing_draws_and_mixed_datasets(demand):
         return ba.decide(ba.Draws(data, weights=weights), "squared", nan_policy="omit")
 
     assert_same(decide(holed.chunk(product=2)), decide(holed))
+    chunked = demand.chunk(product=2)
+    assert_same(*(ba.decide(ba.Draws(each, weights=each), "absolute") for each in (chunked, demand)))
 
 
 def test_bare_arrays_and_single_elements(demand):
@@ -193,8 +197,6 @@ def test_a_function_that_couples_cells_is_not_solved_chunk_by_chunk(demand):
 
 
 def test_a_task_starts_no_threads_of_its_own():
-    import threading
-
     names = set()
 
     def loss(theta, a):

@@ -51,8 +51,10 @@ def _arranged(weights: Any, kind: str, variable: Variable, samples: Samples, dra
     """As (chain, draw), or as the whole variable. Any other shape is refused if the variable is decided."""
     source = draws.values
     if samples.style == "xarray" and hasattr(weights, "dims") and not isinstance(source, Samples):
-        group = source[variable.group] if variable.group in getattr(source, "children", source) else source
-        return arrange_like(weights, source if samples.bare else group[variable.labels.name], draws)
+        if not samples.bare:
+            grouped = variable.group in getattr(source, "children", source)
+            source = (source[variable.group] if grouped else source)[variable.labels.name]
+        return arrange_like(weights, source, draws)
     if hasattr(weights, "iloc") and hasattr(source, "iloc") and not weights.index.equals(source.index):
         if not (weights.index.is_unique and source.index.isin(weights.index).all()):
             raise InputError(f"The index of the {kind} does not match the draws'. Pass {kind}.to_numpy().")

@@ -47,7 +47,7 @@ _READ_OPTIONS: dict[str, dict[str, Any]] = {
     "decimal": {"type": click.Choice([".", ","]), "help": "A table's decimal mark, where it is in doubt."},
     "sheet": {"metavar": "NAME", "help": "The sheet of a workbook."},
     "chain_axis": {"type": int, "metavar": "N", "help": "The axis of a NumPy file that holds the chains."},
-    "stream": {"is_flag": True, "help": "Read netCDF or zarr a chunk at a time, as variables over 256 MB always are."},
+    "stream": {"is_flag": True, "help": "Read netCDF or zarr a chunk at a time, as variables over 268 MB always are."},
 }
 
 

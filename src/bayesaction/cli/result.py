@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -78,8 +79,13 @@ def _stored(values: Sequence[Any] | Array) -> Array:
 
 def as_csv(result: Result, warnings: Sequence[str]) -> str:
     table, text = result.items or result.columns, io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in [table, *_plain_rows(table)])
+    columns = [_plain(each) if _is_numeric(each) else map(_csv_cell, _plain(each)) for each in table.values()]
+    csv.writer(text, lineterminator="\n").writerows(chain([map(_csv_cell, table)], zip(*columns, strict=True)))
     return text.getvalue()
+
+
+def _is_numeric(values: Any) -> bool:
+    return isinstance(values, np.ndarray) and values.dtype.kind in "biuf" and values.ndim == 1
 
 
 def _csv_cell(value: Any) -> Any:
@@ -131,6 +137,8 @@ def _plain(value: Any) -> Any:
         value = dict(value.data_vars)
     if hasattr(value, "__array__"):
         value = np.asarray(value)
+        if value.dtype.kind in "biuf":
+            return np.where(np.isfinite(value), value, np.array(None)).tolist()
         value = (value.astype(str) if value.dtype.kind in "mM" else value).tolist()
     if isinstance(value, float):
         return value if math.isfinite(value) else None

@@ -82,7 +82,7 @@ def read(
     chain_axis
         The axis of a NumPy file's arrays that holds the chains. The draws are on the first other axis.
     stream
-        Read every variable of a netCDF or zarr file a chunk at a time, through Dask, as those over 256 MB always are.
+        Read every variable of a netCDF or zarr file a chunk at a time, through Dask, as those over 268 MB always are.
     """
     layout = Layout(_names(by), _names(members), weights, decimal, sheet, chain_axis, stream)
     sources = _sources(paths)

@@ -101,8 +101,8 @@ class Chunks:
         shape = array.shape[2:last]
         grid = fitted(shape, array.nbytes // math.prod(shape), array.chunks[2:last])
         # A cluster's other method has buffers that cannot spill to disk, and stalls for good on small workers.
-        blocks = array.rechunk((-1, -1, *grid, *(-1,) * event_ndim), method="tasks").to_delayed().ravel()
-        return cls(grid, partial(_load, blocks, grid, event_ndim))
+        merged = array.rechunk((-1, -1, *grid, *(-1,) * event_ndim), block_size_limit=chunk_bytes(), method="tasks")
+        return cls(grid, partial(_load, merged.to_delayed().ravel(), grid, event_ndim))
 
     @cached_property
     def boxes(self) -> list[Box]:
