@@ -10,6 +10,7 @@ from bayesaction.analysis.options.cost_effectiveness import CostEffectiveness
 from bayesaction.analysis.options.tables import Tabular
 from bayesaction.analysis.value.partial import InputValues
 from bayesaction.analysis.value.sample import StudyValues
+from bayesaction.arrays import Array
 from bayesaction.decisions.digits import spell
 from bayesaction.errors import InputTypeError
 from bayesaction.plots import canvas
@@ -91,7 +92,7 @@ def plot_risk_curves(curves: Mapping[Any, RiskCurve], ax: Any) -> "Axes":
     varying = np.flatnonzero((entries != entries[0]).any(axis=0))
     axes, called = canvas.one_axes(ax), "θ"
     if theta.dtype.kind not in "biufc":
-        places = np.arange(len(theta))
+        places: Array = np.arange(len(theta))
         canvas.name_columns(axes, theta.tolist())
     elif theta.dtype.kind != "c" and len(varying) <= 1:
         entry = varying[0] if len(varying) else 0

@@ -36,7 +36,7 @@ def solve_by_cuts(posterior: Posterior, loss: Loss, space: Polytope, free: Float
 
     for action in (free - reach, free + reach):
         add_tangents(np.clip(action, space.low, space.high))
-    bound = least.sum()
+    bound = float(least.sum())
     for _ in range(_MOST_ROUNDS):
         found = milp(
             np.r_[np.zeros(cells), np.ones(cells)],

@@ -65,10 +65,7 @@ def _assess_tile(points: Points, loss: Loss, space: ActionSpace | None, optimum:
     terms = loss.terms(points, action)
     of_risk = mean_error(points, terms)
     check_risk(points, terms, of_risk.mean, optimum)
-    if not points.event_shape and of_risk.tail_index.any():
-        # A loss that turns steep near the end of the draws looks heavy-tailed, though θ is not.
-        of_theta = mean_error(points, points.tile.theta)
-        of_risk = of_risk._replace(tail_index=np.minimum(of_risk.tail_index, 2 * of_theta.tail_index))
+    of_risk = _no_heavier_than_theta(points, of_risk)
     errors = Errors(np.full(action.shape, np.nan), of_risk.mcse, of_risk=of_risk)
     if optimum.density is not None:  # The risk is 1 whatever the draws.
         errors.risk_mcse = np.where(np.isnan(optimum.density), of_risk.mcse, 0.0)
@@ -87,6 +84,13 @@ def _assess_tile(points: Points, loss: Loss, space: ActionSpace | None, optimum:
         stand_in = of_risk if points.event_shape or points.categories is not None else _of_draws(points)
         errors.of_action = _where_missing(errors.of_action, stand_in)
     return errors
+
+
+def _no_heavier_than_theta(points: Points, found: MeanError) -> MeanError:
+    """A loss that jumps or turns steep near the end of the draws looks heavy-tailed, though θ is not."""
+    if points.event_shape or not found.tail_index.any():
+        return found
+    return found._replace(tail_index=np.minimum(found.tail_index, 2 * mean_error(points, points.tile.theta).tail_index))
 
 
 def _add_influence(errors: Errors, points: Points, loss: Loss, optimum: Optimum, space: ActionSpace | None) -> None:
@@ -113,9 +117,12 @@ def _add_influence(errors: Errors, points: Points, loss: Loss, optimum: Optimum,
 def _add_differences(errors: Errors, points: Points, loss: Loss, action: Array, space: ActionSpace | None) -> None:
     bounds = space if isinstance(space, Interval) else Interval()
     with suppress(InputError):  # The loss is undefined close by, which leaves the batches.
-        found = difference_mcse(points, loss, action * 1.0, bounds.ends(points.cells), float(bounds.integer))
-        errors.action_mcse, errors.of_action = found
+        mcse, slope = difference_mcse(points, loss, action * 1.0, bounds.ends(points.cells), float(bounds.integer))
+        errors.action_mcse, errors.of_action = mcse, _no_heavier_than_theta(points, slope)
         _settle_on_bounds(errors, action, bounds)
+        # Following the noise makes the risk look better than it is: by little, unless the loss jumps.
+        optimism = np.nan_to_num(slope.mcse * errors.action_mcse / 2, posinf=0.0)
+        errors.risk_mcse = np.hypot(errors.risk_mcse, optimism)
 
 
 def _settle_on_bounds(errors: Errors, action: Array, space: Interval) -> None:

@@ -8,9 +8,9 @@ from bayesaction.posteriors.points import Points
 from bayesaction.uncertainty.mean_error import MeanError, mean_error
 
 # Half-widths, in standard errors of the action, over which the slope and the curvature are measured. Where the
-# loss jumps, the slope's noise grows as its step shrinks, and a step of about one error then reproduces
+# loss jumps, the slope's noise grows as its step shrinks, and a step in proportion to the error then follows
 # Chernoff's cube-root law. Where it is smooth the steps hardly matter.
-_SLOPE_STEP = 0.6
+_SLOPE_STEP = 0.35
 _CURVATURE_STEP = 5.0
 _MOST_ROUNDS = 8
 

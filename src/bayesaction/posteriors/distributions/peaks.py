@@ -86,7 +86,8 @@ def find_modes(shape: Shape) -> Mode:
     others = np.full(shape.cells, None)
     listed = shape.discrete & ~flat & (high > low)
     for cell in np.flatnonzero((tied & ((low > high[best, cells]) | listed)).any(axis=0)):
-        others[cell] = _others(*(each[tied[:, cell], cell] for each in (peak, low, high, listed)))
+        own = tied[:, cell], cell
+        others[cell] = _others(peak[own], low[own], high[own], listed[own])
     low, high = (np.where(flat, end, np.nan)[best, cells] for end in (low, high))
     return Mode(peak[best, cells], np.zeros(shape.cells), top[best, cells], others, low, high)
 

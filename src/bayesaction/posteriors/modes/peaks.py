@@ -64,7 +64,8 @@ def _tops(histograms: Histograms, hills: Indices) -> tuple[Floats, Floats, Float
     models = models[:, : fits.fit_hills(hills, counts, bins, ends, np.column_stack([origin, unit]), models)]
     bounds = (ends[hills[:, 0]] - origin[:, np.newaxis]) / unit[:, np.newaxis]
     on_bound = np.abs(models[:, :, fits.LOCATION, np.newaxis] - bounds[:, np.newaxis]) < 1e-9
-    estimates = np.concatenate([models[:, :, [fits.LOCATION, fits.LOG_HEIGHT, fits.SHARE_BELOW]], on_bound], axis=2)
+    fitted = models[:, :, [fits.LOCATION, fits.LOG_HEIGHT, fits.SHARE_BELOW]]
+    estimates = np.concatenate([fitted, on_bound.astype(np.float64)], axis=2)
     estimates[:, :, 0] = np.arcsinh(estimates[:, :, 0])  # So that a stray model far out in a tail has little pull.
     location, log_height, log_below, at_least, at_greatest = _average(models, _FOR_ESTIMATE, estimates)
     location = np.where(
