@@ -141,3 +141,27 @@ def test_the_showcase_bids(player, guess, bid, gain):
 
     found = ba.decide(ba.Grid(grid, mass=mass), utility=winnings, actions=grid)
     assert (found.action, found.expected_utility) == (bid, pytest.approx(gain, abs=1e-4))
+
+
+@pytest.mark.parametrize("cells", [1, 40])
+@pytest.mark.parametrize(("best", "low", "high"), [(0.01, 0, 1000), (999.99, 0, 1000), (500, 0, 1000), (0, -1e4, 1e4)])
+def test_a_smooth_minimum_beside_a_bound_or_midway_between_scanned_actions(cells, best, low, high):
+    draws = np.tile([[-2e6], [2e6]], (50, cells))
+    found = ba.decide(draws, lambda t, a: (a - best) ** 2 + 0 * t, actions=ba.Interval(low, high))
+    assert found.action == pytest.approx(best, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_built_in_loss_passed_as_a_function_finds_the_exact_answer(seed):
+    generator = np.random.default_rng(seed)
+    shape, scale = (generator.choice([10, 101, 1500]), generator.choice([1, 3, 70])), 10.0 ** generator.integers(-6, 7)
+    standard = generator.poisson(3, shape) if seed % 2 else generator.lognormal(0, 1.2, shape)
+    values = scale * (standard + generator.choice([0, 1e4, -100]))
+    draws = ba.Draws(values, generator.exponential(size=len(values)) if seed % 3 else None, independent=True)
+    middle, spread = np.median(values), values.std()
+    loss = generator.choice([losses.Squared(), losses.Pinball(0.8), losses.Huber(scale), losses.Linex(-0.3 / spread)])
+    low, high = middle + spread * np.array([(-np.inf, np.inf), (-1e6, 3e6), (-0.05, 0.1), (-np.inf, -0.2)][seed % 4])
+    exact = ba.decide(draws, loss, actions=ba.Interval(low, high))
+    # The upper bound is hidden in the function.
+    found = ba.decide(draws, lambda t, a: np.where(a > high, np.inf, loss(t, a)), actions=ba.Interval(low))
+    assert found.risk == pytest.approx(exact.risk, rel=1e-3)

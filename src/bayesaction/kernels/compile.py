@@ -28,6 +28,11 @@ def kernel(function: Function) -> Function:
     return _compile(function, fastmath=False)
 
 
+def fusing_kernel(function: Function) -> Function:
+    """Compile a loop that keeps its order, but may round a product and a sum as one."""
+    return _compile(function, fastmath={"contract"})
+
+
 def summing_kernel(function: Function) -> Function:
     """Compile a loop whose sums may be taken in any order."""
     return _compile(function, fastmath=_REORDER_SUMS)

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from bayesaction.arrays import Array, Floats
-from bayesaction.kernels.compile import kernel
+from bayesaction.kernels.compile import fusing_kernel
 
 _LOG2_HIGH, _LOG2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10  # The first has 21 spare bits.
 _ROUNDER = 1.5 * 2.0**52 + 1022  # Adding this leaves a whole number, biased as an exponent, in the lowest bits.
@@ -27,7 +27,7 @@ def above_tangent(exponents: Array) -> Floats:
     return result[()]
 
 
-@kernel
+@fusing_kernel
 def _above_tangent(values: Floats) -> None:
     c2, c3, c4, c5, c6, c7, c8, c9, c10, c11, c12, c13 = _SERIES
     for index in range(len(values)):

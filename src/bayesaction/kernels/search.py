@@ -77,7 +77,7 @@ def propose(history: Floats, counts: Indices, settings: Floats, whole: bool, act
             chosen[:] = np.nan
             chosen[0] = _outwards(tried, risks, best, settings[cell], whole)
             if chosen[0] != chosen[0] and risks[best] < np.inf:
-                _vertices(tried, risks, risks[best], settings[cell], whole, chosen)
+                _vertices(tried, risks, history[cell, VOLATILITY], risks[best], settings[cell], whole, chosen)
                 if chosen[0] != chosen[0]:
                     _odds_against(tried, risks, history[cell, VOLATILITY], settings[cell], risks[best], odds)
                     _likeliest_gaps(tried, odds, best, whole, chosen)
@@ -107,28 +107,37 @@ def _outwards(actions: Floats, risks: Floats, best: int, settings: Floats, whole
 
 
 @kernel
-def _vertices(actions: Floats, risks: Floats, least: float, settings: Floats, whole: bool, chosen: Floats) -> None:
+def _vertices(
+    actions: Floats, risks: Floats, volatility: Floats, least: float, settings: Floats, whole: bool, chosen: Floats
+) -> None:
     """Of the parabola at each well that may reach under the goal."""
-    found = 0
-    for point in range(1, len(actions) - 1):
-        if risks[point] < risks[point - 1] and risks[point] < risks[point + 1] and found < len(chosen) - 1:
-            before, after = actions[point] - actions[point - 1], actions[point + 1] - actions[point]
-            falling, rising = (risks[point] - risks[point - 1]) / before, (risks[point + 1] - risks[point]) / after
-            curvature = (rising - falling) / (before + after)
-            slope = falling + curvature * before
-            step = -slope / (2 * curvature)
-            vertex = np.rint(actions[point] + step) if whole else actions[point] + step
-            inside = actions[point - 1] < vertex < actions[point + 1] and vertex != actions[point]
-            # At the scale of single draws the risk is no parabola, so there only a gain worth a search counts.
-            goal = least - settings[POLISH if min(before, after) > settings[GRAIN] else TOLERANCE]
-            if inside and risks[point] + slope * step < goal and max(before, after) > settings[GRAIN]:
-                chosen[found] = vertex
-                found += 1
-                # With a jump in the wider gap, vertices alone would creep up to it for ever.
+    found, last = 0, len(actions) - 1
+    for well in range(last + 1 if last > 1 else 0):
+        # Two equal risks may straddle a minimum, but three are a plateau.
+        after_well = well + 2 if well < last and risks[well + 1] == risks[well] else well + 1
+        if (well > 0 and risks[well - 1] <= risks[well]) or (after_well <= last and risks[after_well] <= risks[well]):
+            continue
+        point = min(max(well, 1), last - 1)  # A well at a bound may have its floor just inside.
+        before, after = actions[point] - actions[point - 1], actions[point + 1] - actions[point]
+        falling, rising = (risks[point] - risks[point - 1]) / before, (risks[point + 1] - risks[point]) / after
+        curvature = (rising - falling) / (before + after)
+        vertex = actions[point] - (falling + curvature * before) / (2 * curvature)
+        depth = curvature * (vertex - actions[well]) ** 2
+        vertex = np.rint(vertex) if whole else vertex
+        inside = actions[max(well - 1, 0)] < vertex < actions[min(well + 1, last)] and vertex != actions[well]
+        # At the scale of single draws the risk is no parabola, unless it shows itself to be one.
+        local = max(volatility[max(min(point - 2, last - 3), 0)], volatility[max(min(point - 1, last - 3), 0)])
+        smooth = _SMOOTH * local * (before + after) < depth * depth
+        goal = least - settings[POLISH if smooth or min(before, after) > settings[GRAIN] else TOLERANCE]
+        credible = inside and (smooth or max(before, after) > settings[GRAIN])
+        if credible and risks[well] - 2 * depth < goal and found < len(chosen) - 1:
+            chosen[found] = vertex
+            found += 1
+            # With a jump in the wider gap, vertices alone would creep up to it for ever.
+            if max(before, after) > 8 * min(before, after):
                 wider = point - 1 if before > after else point
-                if max(before, after) > 8 * min(before, after):
-                    chosen[found] = _between(actions[wider], actions[wider + 1], whole)
-                    found += 1
+                chosen[found] = _between(actions[wider], actions[wider + 1], whole)
+                found += 1
 
 
 @kernel
@@ -157,7 +166,8 @@ def _odds_against(
                 fall = _fall(actions, risks, near, far, width, width > spacing)
                 reaches = fall > 0 and risks[near] - fall < (goal if bounded else least - settings[POLISH])
                 plausible = reaches and not (bounded and bridge > _SMOOTH)
-            odds[gap] = _PLAUSIBLE if plausible else odds[gap]
+            if plausible:  # Beside the best it comes first, or a steep wall's volatility would take every turn.
+                odds[gap] = min(odds[gap], -1.0 if risks[near] == least else _PLAUSIBLE)
 
 
 @kernel

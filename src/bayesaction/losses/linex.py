@@ -33,7 +33,7 @@ class Linex(Loss):
     convex = True
 
     def __call__(self, theta: Any, action: Any) -> Array:
-        return above_tangent(self.a * signed_error(theta, action))
+        return above_tangent(signed_error(theta, action) * self.a)  # NumPy reuses a temporary on the left.
 
     def optimum(self, posterior: Posterior) -> Optimum:
         return map_tiles(_optimum, posterior, self)
@@ -56,6 +56,8 @@ class Linex(Loss):
 
 def _optimum(posterior: Posterior, loss: Linex) -> Optimum:
     """The least risk is log E[exp(a·(mean - θ))], which is log(1 + the risk of the mean)."""
+    if isinstance(posterior, Points):  # The second pass needs the tile anyway, and its mean is quicker to find.
+        posterior = Points.of_rows(posterior.tile.values, posterior.tile.weights)
     mean = posterior.moments().mean
     if (risk := posterior.cumulant(-loss.a)) is not None:
         return Optimum(mean - risk / loss.a, risk)

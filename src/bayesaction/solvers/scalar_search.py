@@ -42,6 +42,8 @@ THOROUGH_ON_DENSITY = THOROUGH._replace(scan=128)  # Its risk is smoother than a
 ECONOMICAL = Effort(scan=48, scan_among_atoms=512, enumerated=64, stages=(_COARSE,))
 _MOST_TRIED = 400  # In a stage.
 _TRIED_TOGETHER = 6
+_FAR = 1.0  # Standard errors.
+_MOST_RESCALINGS = 40
 _FEW_CELLS = 32
 _SKETCHED_FROM = 1 << 16  # Values; below this, calling the loss twice costs more than it saves.
 _TILES_SKETCHED_TOGETHER = 4
@@ -113,10 +115,14 @@ def _locate(
     risks = curves.sharpened(fresh, risks, noise)
     history = _History(scan, risks, space, _draws(posterior), effort)
     found = history.explore(curves, noise, _COARSE)
-    # An optimum far from the scan may have far less noise, and so deserve a closer search.
-    if (far := found[1] < risks.min(axis=1) - 100 * noise).any():
+    # An optimum far below the risk at which the noise was measured may have far less, and deserve a closer search.
+    measured_at = risks.min(axis=1)
+    for _ in range(_MOST_RESCALINGS):
+        if not (far := found[1] < measured_at - _FAR * noise).any():
+            break
         noise = np.where(far, np.minimum(noise, _risk_noise(posterior, curves.loss, *found[:2])), noise)
-    for stage in effort.stages[0 if far.any() else 1 :]:
+        measured_at, found = found[1], history.explore(curves, noise, _COARSE)
+    for stage in effort.stages[1:]:
         found = history.explore(curves, noise, stage)
     refuse_where(found[1] == np.inf, _INFEASIBLE)
     return found, noise
@@ -129,7 +135,9 @@ def _span(scan: Floats) -> Floats:
 def _dense_span(scan: Floats) -> Floats:
     """Roughly the range of the draws, among which the scan is dense however wide its bounds."""
     gaps = np.diff(scan, axis=1, append=np.inf)
-    dense = np.sort(np.where(gaps > 0, gaps, np.inf), axis=1)[:, scan.shape[1] // 4] * scan.shape[1] * 4
+    gaps = np.sort(np.where(gaps > 0, gaps, np.inf), axis=1)
+    # Few distinct draws make few small gaps.
+    dense = np.minimum(gaps[:, scan.shape[1] // 4], 30 * gaps[:, min(1, scan.shape[1] - 1)]) * scan.shape[1] * 4
     span: Floats = np.minimum(_span(scan), dense)
     return span
 

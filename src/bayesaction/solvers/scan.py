@@ -31,6 +31,12 @@ def first_scan(
     inside = (landmarks >= start[:, np.newaxis]) & (landmarks <= stop[:, np.newaxis])
     inside &= ~repeated
     even = np.linspace(start, stop, count - landmarks.shape[1], axis=1)
-    scan = np.sort(np.concatenate([np.where(inside, landmarks, spare), even], axis=1), axis=1)
+    scan = np.concatenate([np.where(inside, landmarks, spare), even], axis=1)
+    order = scan.argsort(axis=1)
+    scan = np.take_along_axis(scan, order, 1)
+    # Two actions that differ by rounding would give a false slope. The landmark stays: it may be an atom.
+    twins = np.diff(scan, axis=1) < 1e-9 * np.minimum(span, stop - start)[:, np.newaxis]
+    kept = np.where(order[:, :-1] < order[:, 1:], scan[:, :-1], scan[:, 1:])
+    scan[:, :-1][twins] = scan[:, 1:][twins] = kept[twins]
     feasible: Floats = np.clip(np.round(scan) if whole else scan, low[:, np.newaxis], high[:, np.newaxis])
     return feasible
