@@ -1,5 +1,7 @@
 """The scalar search, against brute force and closed forms."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -164,4 +166,5 @@ def test_a_built_in_loss_passed_as_a_function_finds_the_exact_answer(seed):
     exact = ba.decide(draws, loss, actions=ba.Interval(low, high))
     # The upper bound is hidden in the function.
     found = ba.decide(draws, lambda t, a: np.where(a > high, np.inf, loss(t, a)), actions=ba.Interval(low))
-    assert found.risk == pytest.approx(exact.risk, rel=1e-3)
+    with warnings.catch_warnings(action="ignore"):  # Ten draws are too few, but have a least risk all the same.
+        assert (np.abs(found.risk - exact.risk) <= 0.05 * exact.risk_mcse + 1e-9 * exact.risk).all()

@@ -21,6 +21,7 @@ _UNLIKELY = 6.5  # Minus the log of a chance that is not worth following.
 _NEIGHBOURS = 4
 _PLAUSIBLE = 1.0  # The odds given to a gap that must be looked at.
 _SMOOTH = 100.0  # Odds so long that the risk nearby is too smooth to hide a jump.
+_CONTENDING = 100.0  # Tolerances.
 _FINEST = 1e-9  # Of the spacing between draws.
 
 
@@ -146,12 +147,19 @@ def _odds_against(
 ) -> None:
     """For each gap, minus the log of the chance that the risk dips below the least so far by enough to matter."""
     count, spacing, goal = len(actions), settings[SPACING], least - settings[TOLERANCE]
+    # A few third differences may all be small by chance, so those of every contender set a floor.
+    variance = covered = 0.0
+    for first in range(count - 3):
+        if max(risks[first], risks[first + 3]) < least + _CONTENDING * settings[TOLERANCE]:
+            width = actions[first + 3] - actions[first]
+            variance, covered = variance + volatility[first] * width, covered + width
+    usual = 2 * variance / covered if covered > 0 else 0.0
     for gap in range(count - 1):
         width, left, right = actions[gap + 1] - actions[gap], risks[gap], risks[gap + 1]
         odds[gap], bounded = np.inf, max(left, right) < np.inf
         if width < _FINEST * spacing or min(left, right) == np.inf:
             continue
-        local = 0.0
+        local = usual
         for first in range(max(gap - 1 - _NEIGHBOURS, 0), min(gap + _NEIGHBOURS - 1, count - 4) + 1):
             local = max(local, volatility[np.uintp(first)])
         bridge = 2 * (left - goal) * (right - goal) / (local * width)

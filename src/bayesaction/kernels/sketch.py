@@ -81,11 +81,18 @@ def apply_rule(at_nodes: Floats, cells: Indices, rule: Floats, negligible: Float
             total += 0.0 if doubt > limit else sums[block]
             error += 0.0 if doubt > limit else doubt
             left_out += doubt > limit
-        totals[row], errors[row] = total, error
         for block in range(blocks if left_out else 0):
-            if doubts[block] > limit:
+            doubtful = doubts[block] > limit
+            if left_out > 1 and not doubtful and curvature[block + 2] != 0:  # Among many jumps, one is the median.
+                window, near = max(min(block - 2, blocks - 5), 0), 0
+                for other in range(window, window + 5):
+                    near += doubts[other] > limit
+                doubtful = near > 1
+                total -= sums[block] if doubtful else 0.0
+            if doubtful:
                 rough[found, 0], rough[found, 1] = row, block
                 found += 1
+        totals[row], errors[row] = total, error
     return totals, errors, rough[:found]
 
 

@@ -16,9 +16,11 @@ def first_scan(
     A side with no bound reaches a little beyond θ's range, but not across zero, where many losses are undefined.
     """
     landmarks = posterior.landmarks(count // 2)
+    if among_atoms and (np.diff(landmarks, axis=1) == 0).mean() > 0.2:
+        # Atoms make narrow wells, with no slope to follow. A window that just spans two has its well midway.
+        count, middles = among_atoms, landmarks[:, :-1] + np.diff(landmarks, axis=1) / 2
+        landmarks = np.sort(np.concatenate([landmarks, middles], axis=1), axis=1)
     repeated = np.diff(landmarks, axis=1, prepend=-np.inf) == 0
-    if among_atoms and repeated.mean() > 0.2:  # Atoms make narrow wells, with no slope to follow.
-        count = among_atoms
     least, greatest = landmarks[:, 0], landmarks[:, -1]
     span = np.where(greatest > least, greatest - least, np.maximum(np.abs(least), 1.0))
     below = np.where(least > 0, np.maximum(least - _MARGIN * span, least / 2), least - _MARGIN * span * (least < 0))
