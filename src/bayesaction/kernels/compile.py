@@ -28,6 +28,11 @@ def kernel(function: Function) -> Function:
     return _compile(function, fastmath=False)
 
 
+def inner_kernel(function: Function) -> Function:
+    """Compile a step of a hot loop into its callers, which spares them counting references to its arrays."""
+    return _compile(function, fastmath=False, inline="always")
+
+
 def fusing_kernel(function: Function) -> Function:
     """Compile a loop that keeps its order, but may round a product and a sum as one."""
     return _compile(function, fastmath={"contract"})

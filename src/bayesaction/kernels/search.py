@@ -9,7 +9,7 @@ risk, and stops when none is likely to (Kushner, 1964).
 import numpy as np
 
 from bayesaction.arrays import Floats, Indices
-from bayesaction.kernels.compile import kernel
+from bayesaction.kernels.compile import inner_kernel, kernel
 
 ACTION, RISK, VOLATILITY = range(3)
 """The rows of a cell's history, whose columns are sorted by action."""
@@ -48,7 +48,7 @@ def record(history: Floats, counts: Indices, actions: Floats, risks: Floats) -> 
                 known[VOLATILITY, first] = _volatility(known, first)
 
 
-@kernel
+@inner_kernel
 def _volatility(known: Floats, first: int) -> float:
     """The Brownian variance per unit of action that would explain four points' third difference."""
     start, base = known[ACTION, first], known[RISK, first]
@@ -170,15 +170,16 @@ def _odds_against(
         for near, far in ((gap, gap - 1), (gap + 1, gap + 2)):
             if not 0 <= far < count or risks[far] == np.inf:
                 plausible = risks[near] == least and width > spacing
+            elif bounded and bridge > _SMOOTH:
+                plausible = False
             else:
                 fall = _fall(actions, risks, near, far, width, width > spacing)
-                reaches = fall > 0 and risks[near] - fall < (goal if bounded else least - settings[POLISH])
-                plausible = reaches and not (bounded and bridge > _SMOOTH)
+                plausible = fall > 0 and risks[near] - fall < (goal if bounded else least - settings[POLISH])
             if plausible:  # Beside the best it comes first, or a steep wall's volatility would take every turn.
                 odds[gap] = min(odds[gap], -1.0 if risks[near] == least else _PLAUSIBLE)
 
 
-@kernel
+@inner_kernel
 def _fall(actions: Floats, risks: Floats, near: int, far: int, width: float, wide: bool) -> float:
     """How much lower the slope from `far` to `near` leads over a gap beyond.
 
