@@ -16,7 +16,7 @@ def first_scan(
     A side with no bound reaches a little beyond θ's range, but not across zero, where many losses are undefined.
     """
     landmarks = posterior.landmarks(count // 2)
-    if among_atoms and (np.diff(landmarks, axis=1) == 0).mean() > 0.2:
+    if among_atoms and (np.diff(landmarks, axis=1) == 0).sum() > 0.2 * landmarks.size:
         # Atoms make narrow wells, with no slope to follow. A window that just spans two has its well midway.
         count, middles = among_atoms, landmarks[:, :-1] + np.diff(landmarks, axis=1) / 2
         landmarks = np.sort(np.concatenate([landmarks, middles], axis=1), axis=1)
