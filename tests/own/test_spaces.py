@@ -179,3 +179,69 @@ def test_senseless_spaces_are_refused(space, message):
 def test_a_vector_risk_with_no_minimum_is_refused():
     with pytest.raises(ValueError, match="no minimum"):
         ba.decide(DRAWS, utility=lambda theta, a: theta @ a)
+
+
+def test_a_portfolio_with_fractional_bounds_is_fully_invested():
+    returns = np.random.default_rng(0).normal([0.05, 0.1, 0.2], 0.2, (2000, 3))
+    space = ba.LinearConstraints([1, 1, 1], 1, 1, low=0.2, high=0.5)
+    shares = ba.decide(returns, utility=lambda r, a: r @ a, actions=space).action
+    np.testing.assert_allclose(shares, [0.2, 0.3, 0.5])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_searched_vector_matches_a_linear_programme(seed):
+    generator = np.random.default_rng(seed)
+    costs, inside = generator.normal(generator.normal(size=4), size=(50, 4)), generator.uniform(0, 3, 4)
+    low, high = inside - generator.random(4), inside + generator.random(4)
+    rows = generator.uniform(-1, 3, (2, 4))
+    sides = rows @ inside
+    space = ba.LinearConstraints(rows, [sides[0], -np.inf], sides + np.array([0, 0.3]), low, high)
+    decision = ba.decide(costs, lambda cost, a: cost @ a, actions=space)
+    best = optimize.linprog(costs.mean(axis=0), rows[1:], sides[1:] + 0.3, rows[:1], sides[:1], np.c_[low, high])
+    np.testing.assert_allclose(decision.action, best.x, atol=1e-6)
+
+
+def test_a_vectors_bounds_stay_whole_for_evpi():
+    draws, high = np.random.default_rng(0).normal([0, 5, 10], size=(3, 3)), np.array([1, 2, 3])
+    decision = ba.decide(draws, "euclidean", actions=ba.Box([0, 0, 0], high))
+    known = np.linalg.norm(draws - np.clip(draws, 0, high), axis=1).mean()
+    with pytest.warns(ba.ReliabilityWarning):
+        assert decision.evpi == pytest.approx(decision.risk - known, abs=1e-6)
+
+
+def test_a_bounded_forecast_still_sums_to_one():
+    outcomes = np.repeat([0, 1, 2], [100, 600, 300])
+    forecast = ba.decide(outcomes, "log_loss", actions=ba.Interval(0.2, 1)).action
+    np.testing.assert_allclose(forecast, [0.2, 0.8 * 6 / 9, 0.8 * 3 / 9], atol=1e-5)
+
+
+def test_complex_actions_are_listed_or_refused():
+    draws = np.array([0.9 + 1.2j, 0.5 + 0.4j, -0.1 + 0.3j])
+    assert ba.decide(draws, "squared", actions=[-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]).action == 1 + 1j
+    with pytest.raises(ba.InputError, match="is complex here"):
+        ba.decide(draws, "squared", actions=ba.Interval(0, 1))
+
+
+def test_a_budget_with_no_feasible_amount_is_refused():
+    with pytest.raises(ba.InputError, match=r"theta\[1\] is infinite at every amount"):
+        ba.decide(
+            np.array([[3.0, -1], [4, 2], [5, 1]]),
+            lambda theta, a: np.where(a > theta, np.inf, theta - a),
+            actions=ba.Budget(1, 3, integer=True),
+        )
+
+
+def test_one_draw_leaves_the_chance_of_a_change_open():
+    decision = ba.decide([2.0], lambda theta, a: np.where(a > theta, 5.0, theta - a), actions=[3, 4, 5])
+    with pytest.warns(ba.ReliabilityWarning):
+        assert decision.p_change >= 0.5
+
+
+def test_a_searched_action_is_printed_with_its_error():
+    angles = np.random.default_rng(0).normal(3, 0.3, 2000)
+    assert "2.992 ± 0.007" in str(ba.decide(angles, "circular", actions=ba.Interval(0, 6.3)))
+
+
+def test_parameters_that_differ_by_cell_are_printed_as_ranges():
+    draws = np.random.default_rng(0).normal(size=(2000, 2))
+    assert "Newsvendor(1.5 to 4, 2)" in str(ba.decide(draws, losses.Newsvendor([4, 1.5], 2)))

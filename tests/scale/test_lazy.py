@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import xarray as xr
 from dask.callbacks import Callback
+from matplotlib.figure import Figure
 
 import bayesaction as ba
 from bayesaction import losses
@@ -208,3 +209,10 @@ def test_a_task_starts_no_threads_of_its_own():
         decision.action.compute()
     assert names
     assert not any(name.startswith("bayesaction") for name in names)
+
+
+def test_a_lazy_partition_can_be_plotted():
+    labels = np.tile([0, 0, 1, 1], (400, 1))
+    decision = ba.decide(xr.DataArray(da.from_array(labels, chunks=100), dims=("draw", "item")), "binder")
+    image = decision.plot(Figure().subplots()).images[0].get_array()
+    np.testing.assert_array_equal(image, np.kron(np.eye(2), np.ones((2, 2))))

@@ -21,6 +21,7 @@ class ActionSpace(ABC):
     couples_cells: ClassVar[bool] = True
     """Whether the scalar actions of all the cells are constrained together."""
     integer: bool = False
+    _by_cell = True
 
     @property
     def shape(self) -> tuple[int, ...] | None:
@@ -46,7 +47,13 @@ class ActionSpace(ABC):
     def check(self) -> None:  # noqa: B027
         """Refuse a bound space that is empty or makes no sense."""
 
+    def for_one_vector(self) -> Self:
+        """The bound space of a vector action. Its fields run along the vector, so every cell keeps them whole."""
+        return self._changed({"_by_cell": False})
+
     def take_cells(self, cells: slice) -> Self:
+        if not self._by_cell:
+            return self
         return self._changed({name: take_cells(getattr(self, name), cells) for name in self.per_entry})
 
     def _changed(self, values: dict[str, Any]) -> Self:

@@ -1,6 +1,6 @@
 """The form in which the solvers for vectors see any action space."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,13 @@ class Polytope:
         whole = not self.integer or (action == np.round(action)).all()
         return bool(within and whole and (self.at_least - slack <= rows).all() and (rows <= self.at_most + slack).all())
 
+    def on_simplex(self) -> "Polytope":
+        """Those of its points that are probability vectors."""
+        size = len(self.low)
+        matrix = np.vstack([np.broadcast_to(self.matrix, (len(self.matrix), size)), np.ones(size)])
+        sides = {"at_least": np.r_[self.at_least, 1.0], "at_most": np.r_[self.at_most, 1.0]}
+        return replace(self, low=np.maximum(self.low, 0), high=np.minimum(self.high, 1), matrix=matrix, **sides)
+
     def constraints(self) -> list[Any]:
         """For SciPy, which wants equalities apart from inequalities."""
         from scipy.optimize import LinearConstraint
@@ -48,7 +55,7 @@ class Polytope:
             direction,
             constraints=self.constraints(),
             integrality=np.full(len(low), int(self.integer)),
-            bounds=Bounds(low, high),
+            bounds=Bounds(np.maximum(low, self.low), np.minimum(high, self.high)),
         )
         if found.x is None:
             return None

@@ -15,7 +15,7 @@ from bayesaction.errors import InputError, InputTypeError
 from bayesaction.losses.base import Loss
 from bayesaction.losses.classes import ClassLoss
 from bayesaction.losses.matrices import positions_of
-from bayesaction.losses.wrapper import layers
+from bayesaction.losses.wrapper import innermost
 
 _NAME = "The array of outcomes"
 
@@ -112,5 +112,5 @@ def _theta(part: Solved, outcomes: Any) -> Array:
 
 
 def _class_loss(part: Solved) -> ClassLoss | None:
-    *_, loss = layers(part.problem.loss)
+    loss = innermost(part.problem.loss)
     return loss if isinstance(loss, ClassLoss) else None

@@ -106,11 +106,12 @@ def as_table(result: Result, warnings: Sequence[str]) -> str:
             {name: values for name, values in result.items.items() if name != "action_mcse"},
         ]
     notes = [f"Warning: {each}" for each in warnings]
-    parts = [result.heading.splitlines(), *map(_aligned, tables), result.footing.splitlines(), notes]
+    aligned = [_aligned(each, result.facts.get("optimality") == "searched") for each in tables]
+    parts = [result.heading.splitlines(), *aligned, result.footing.splitlines(), notes]
     return "\n\n".join("\n".join(map(printable, part)) for part in parts if part) + "\n"
 
 
-def _aligned(columns: Columns) -> list[str]:
+def _aligned(columns: Columns, searched: bool) -> list[str]:
     """By hand: Rich's tables cut numbers short in a narrow terminal, and take a millisecond a row."""
     from rich.cells import cell_len
 
@@ -118,7 +119,7 @@ def _aligned(columns: Columns) -> list[str]:
 
     arrays = {name: np.fromiter(values, object, len(values)) for name, values in columns.items()}
     first = next(iter(arrays))
-    header, *rows = spelt_rows({"name": np.array(list(map(spell, arrays.pop(first))), object), **arrays})
+    header, *rows = spelt_rows({"name": np.array(list(map(spell, arrays.pop(first))), object), **arrays}, searched)
     table = [[printable(name) for name in (first, *header[1:])], *rows]
     widths = [max(map(cell_len, column)) + 2 for column in zip(*table, strict=True)]
     return [

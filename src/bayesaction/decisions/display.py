@@ -74,13 +74,16 @@ def frame(table: dict[str, Array], library: str, index: Sequence[str] = ("name",
     return polars.DataFrame(plain, strict=False)
 
 
-def spelt_rows(table: dict[str, Array]) -> list[list[str]]:
-    """The header and rows of a table for people: each estimate to the digits its error supports."""
+def spelt_rows(table: dict[str, Array], searched: bool = False) -> list[list[str]]:
+    """The header and rows of a table for people: each estimate to the digits its error supports.
+
+    A choice among a few is shown as it is. A `searched` action is no such choice, though it may have a runner-up.
+    """
     spelt = {"name": [printable(name) for name in table["name"]]}
     for name, values in table.items():
         if f"{name}_mcse" in table:
             errors = table[f"{name}_mcse"]
-            if name == "action" and "margin" in table:  # A choice among a few is shown as it is.
+            if name == "action" and "margin" in table and not searched:
                 pairs = zip(errors, table["margin"], strict=True)
                 errors = np.array(
                     [each if _is_blank(lead) or np.all(each >= 2) else None for each, lead in pairs], object
@@ -164,7 +167,8 @@ def excerpt(parts: Sequence[Solved], most: int = _MOST_ROWS) -> list[list[str]]:
     starts = np.cumsum([0, *(len(part.optimum.risk) for part in parts)])
     shown = _ends(int(starts[-1]), most)
     cells = [(shown[(shown >= start) & (shown < stop)] - start).tolist() for start, stop in pairwise(starts)]
-    return _elided(spelt_rows(columns(parts, cells)), int(starts[-1]))
+    searched = any(part.optimum.optimality == "searched" for part in parts)
+    return _elided(spelt_rows(columns(parts, cells), searched), int(starts[-1]))
 
 
 def _ends(total: int, most: int) -> Array:

@@ -13,11 +13,13 @@ from bayesaction.adapters.labels import Labels
 from bayesaction.adapters.prepare import Prepared, event_last
 from bayesaction.adapters.probe import Form, Probe
 from bayesaction.arrays import Array
+from bayesaction.decisions.posed import pose
 from bayesaction.decisions.restrictions import Restrictions
 from bayesaction.decisions.source import Source
 from bayesaction.errors import InputError, listing, suggestion
 from bayesaction.losses.base import Loss
 from bayesaction.losses.expression import Expression
+from bayesaction.losses.finite import listed_actions
 from bayesaction.losses.own import Calling, Field, OwnLoss
 from bayesaction.posteriors.chunks import ChunkedDraws
 from bayesaction.posteriors.points import Points
@@ -50,22 +52,21 @@ def set_up(
 ) -> list[Setup]:
     """A posterior, a loss and its restrictions for each variable decided."""
     functions = [each for each in (loss, bad) if isinstance(each, OwnFunction)]
-    groups, variables = _variables(source, loss, functions, parameters, restrictions)
+    groups, variables = _variables(source, loss, functions, parameters, restrictions, event_dim)
     labels = [parts[0].cells for parts in groups]
     setups: list[Setup] = []
     for parts in groups:
         common = common_labels(parts)
-        if event_dim is not None:
+        if event_dim is not None and isinstance(loss, OwnFunction):
             common = common.take_axes(event_last(common, 1, event_dim, functions[0].as_loss(variables, parameters)))
         aligner = Aligner(common, labels if len(groups) > 1 else (), source.names)
         constants = {name: aligner(value, f"The parameter {name!r}") for name, value in parameters.items()}
-        choices = restrictions.choices if isinstance(loss, OwnFunction) else None
-        space = restrictions.space
+        choices, space = _choices(loss, parts[0], aligner, restrictions), restrictions.space
         drafts = [
             replace(
                 each.as_loss(variables, parameters),
                 constants=constants,
-                choices=choices and choices[1],
+                choices=choices,
                 whole_action=bool(space and space.integer),
             )
             for each in functions
@@ -80,12 +81,29 @@ def set_up(
     return setups
 
 
+def _choices(
+    loss: Loss | OwnFunction, part: Prepared, aligner: Aligner, restrictions: Restrictions
+) -> list[Any] | None:
+    """What the functions get in place of an action that, to the solvers, is a position."""
+    if isinstance(loss, OwnFunction):
+        return restrictions.choices and restrictions.choices[1]
+    posed = pose(part, loss, aligner)
+    if part.posterior.event_shape or posed.action_shape:
+        raise InputError(
+            f"Beside {loss}, which deals in vectors, a limit cannot be a function. Give Chance a number that the "
+            "loss should not exceed, or write the loss as a function too."
+        )
+    labels = listed_actions(posed.problem.loss, part.posterior)
+    return None if labels is None else labels.tolist()
+
+
 def _variables(
     source: Source,
     loss: Loss | OwnFunction,
     functions: list[OwnFunction],
     parameters: Mapping[str, Any],
     restrictions: Restrictions,
+    event_dim: str | None,
 ) -> tuple[list[list[Prepared]], list[str]]:
     """For each decision, the variables that it reads; and their names in the functions."""
     known = source.names()
@@ -109,7 +127,8 @@ def _variables(
     one_each = all(len(names) == 1 for names in unknown)
     if one_each and (source.bare or source.var is not None or generic == variables or isinstance(loss, Loss)):
         together = bool(restrictions.space and restrictions.space.couples_cells)
-        return [[each] for each in source.chosen(draft, together=together)], variables[:1]
+        reader, dim = (loss, event_dim) if isinstance(loss, Loss) else (draft, None)
+        return [[each] for each in source.chosen(reader, dim, together)], variables[:1]
     if source.bare or source.var is not None or isinstance(loss, Loss):
         raise InputError(
             f"The function takes {listing(variables)} before the action, but has one variable to read. "

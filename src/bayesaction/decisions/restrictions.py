@@ -16,7 +16,7 @@ from bayesaction.errors import InputError, InputTypeError, suggestion
 from bayesaction.losses.base import Loss
 from bayesaction.losses.choices import OverChoices, labels_and_values
 from bayesaction.losses.criteria import Chance, Criterion, Exceeds, Limited, RiskAverse
-from bayesaction.losses.finite import FiniteLoss
+from bayesaction.losses.finite import listed_actions
 from bayesaction.losses.own import OwnLoss
 from bayesaction.posteriors.base import Posterior
 from bayesaction.solvers.problem import Problem
@@ -51,6 +51,8 @@ class Restrictions:
         if self.actions is None and self.criterion is None and self.limit is None:
             return Problem(posterior, bound)
         bound.check_restricted(posterior)
+        if self.criterion is not None and not bound.risk_is_mean:
+            raise InputError(f"{bound} is the same whatever θ, so a criterion has nothing to weigh. Leave it out.")
         cautious = bound if self.criterion is None else RiskAverse(bound, self.criterion)
         if self.limit is not None:
             cautious = Limited(cautious, self.bad or Exceeds(bound, float(str(self.limit.bad))), self.limit.at_most)
@@ -66,25 +68,26 @@ class Restrictions:
 
     def _listed(self, loss: Loss, posterior: Posterior) -> tuple[Array, Array | None] | None:
         """The loss's own action for each choice, and what to call it."""
-        own_labels, choices = loss.action_labels(posterior), self.choices
-        if self.space and (isinstance(loss, FiniteLoss) or own_labels is not None):
+        own_labels, choices = listed_actions(loss, posterior), self.choices
+        if self.space and own_labels is not None:
             raise InputError(f"The action of {loss} is a label. To allow only some, pass a list of them as actions.")
         if loss.has_structured_action and choices is None:
             raise InputError(f"{loss} searches only for the least mean loss. Pass the candidates as a list of actions.")
-        if choices is None:
-            count = (
-                loss.choice_count(posterior)
-                if isinstance(loss, FiniteLoss)
-                else len(own_labels if own_labels is not None else ())
+        if choices is None and posterior.dtype.kind == "c" and not isinstance(loss, OwnLoss):
+            raise InputError(
+                f"The action of {loss} is complex here, and only real ones are searched. Pass the candidates as a "
+                "list of actions, or decide the real and imaginary parts apart."
             )
-            return (np.arange(count), own_labels) if count else None
+        if choices is None:
+            return None if own_labels is None else (np.arange(len(own_labels)), own_labels)
         labels, values = choices
         if isinstance(loss, OwnLoss):
             return np.arange(len(values)), labels
         if own_labels is not None:
             return positions_among(own_labels.tolist(), values), labels
         numbers, shape = np.array(values), loss.action_shape(posterior)
-        if numbers.dtype.kind not in "biuf" or numbers.shape[1:] != shape or not np.isfinite(numbers).all():
+        kinds = "biufc" if posterior.dtype.kind == "c" else "biuf"
+        if numbers.dtype.kind not in kinds or numbers.shape[1:] != shape or not np.isfinite(numbers).all():
             kind = f"vectors shaped {shape}" if shape else "numbers"
             raise InputError(f"The choices for {loss} must be finite {kind}. To name them, pass a dict of name: value.")
         return numbers, labels
@@ -99,7 +102,7 @@ class Restrictions:
             return self.space.bind(aligner)
         own_axes = range(len(prepared.cells.shape), len(whole.shape))
         entries = whole.take_axes(own_axes) if whole.shape[own_axes.start :] == shape else Labels("the action", shape)
-        return self.space.bind(Aligner(entries))
+        return self.space.bind(Aligner(entries)).for_one_vector()
 
 
 def positions_among(labels: list[Any], wanted: Sequence[Any]) -> Indices:

@@ -11,7 +11,7 @@ import numpy as np
 from bayesaction.arrays import Array, Floats, Mask
 from bayesaction.errors import CellError
 from bayesaction.losses.optimum import Optimum
-from bayesaction.losses.parameters import Range, checked_parameter
+from bayesaction.losses.parameters import Range, checked_parameter, spell_parameter
 from bayesaction.posteriors.base import PerCell, Posterior
 from bayesaction.posteriors.driver import take_cells
 from bayesaction.posteriors.points import Points
@@ -50,6 +50,9 @@ class Loss(ABC):
     """θ is a yes or no, so one row of probabilities is the whole posterior, with no Monte Carlo error."""
     has_structured_action: ClassVar[bool] = False
     """The action is a partition or an order, which no general solver can search."""
+    risk_is_mean: ClassVar[bool] = True
+    """False where `risk` is a constraint on the posterior, which a criterion in place of the mean would drop."""
+    action_sums_to_one: ClassVar[bool] = False
     couples_cells: ClassVar[bool] = False
     """The cells are decided together, so `optimum` must see them all."""
 
@@ -217,7 +220,7 @@ class Loss(ABC):
         own_fields: tuple[Any, ...] = fields(self) if is_dataclass(self) else ()
         for each in own_fields:
             value: Any = getattr(self, each.name)
-            spelt = f"{value:g}" if isinstance(value, float) else str(value) if np.isscalar(value) else "..."
+            spelt = spell_parameter(value)
             if each.repr and value is not None and not each.kw_only:
                 shown.append(spelt)
             elif each.repr and each.kw_only and value != each.default:

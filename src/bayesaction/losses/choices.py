@@ -31,7 +31,7 @@ def labels_and_values(choices: Any) -> tuple[Array, list[Any]]:
     choices = choices.to_numpy() if hasattr(choices, "to_numpy") else choices
     names = list(choices)
     values = list(choices.values()) if isinstance(choices, Mapping) else names
-    numeric = all(isinstance(each, int | float | np.number) for each in names)
+    numeric = all(isinstance(each, int | float | complex | np.number) for each in names)
     return np.array(names) if numeric else np.fromiter(names, object, len(names)), values
 
 

@@ -7,10 +7,10 @@ from typing import Any, ClassVar, Self
 from bayesaction.arrays import Array, Floats, Mask
 from bayesaction.errors import InputError, InputTypeError
 from bayesaction.losses.base import Align, Loss, SlopeNoise
-from bayesaction.losses.finite import FiniteLoss
+from bayesaction.losses.finite import listed_actions
 from bayesaction.losses.optimum import Optimum
-from bayesaction.losses.parameters import POSITIVE, Range, checked_parameter
-from bayesaction.losses.wrapper import Wrapper, layers
+from bayesaction.losses.parameters import POSITIVE, Range, checked_parameter, spell_parameter
+from bayesaction.losses.wrapper import Wrapper, innermost
 from bayesaction.posteriors.base import PerCell, Posterior
 from bayesaction.posteriors.points import Points
 
@@ -33,6 +33,8 @@ class Scaled(Wrapper):
     takes_labels = _of_inner("takes_labels")
     takes_complex = _of_inner("takes_complex")
     takes_probabilities = _of_inner("takes_probabilities")
+    risk_is_mean = _of_inner("risk_is_mean")
+    action_sums_to_one = _of_inner("action_sums_to_one")
     couples_cells = _of_inner("couples_cells")
     joint_contest = _of_inner("joint_contest")
     convex = _of_inner("convex")
@@ -110,7 +112,7 @@ class Scaled(Wrapper):
         return SlopeNoise(noise.mcse / self.factor, noise.variance / self.factor**2)
 
     def __str__(self) -> str:
-        factor = f"{self.factor:g}" if isinstance(self.factor, float) else "..."
+        factor = spell_parameter(self.factor)
         return f"{factor} * ({self.inner})" if isinstance(self.inner, Sum) else f"{factor} * {self.inner}"
 
 
@@ -150,8 +152,8 @@ class Sum(Loss):
         parts = tuple(part.bind(posterior, align) for part in self.parts)
         for part in parts:
             part.check_restricted(posterior)  # A sum too is solved by comparing risks.
-            *_, part = layers(part)
-            listed = isinstance(part, FiniteLoss) or part.action_labels(posterior) is not None
+            part = innermost(part)
+            listed = listed_actions(part, posterior) is not None
             if listed or part.has_structured_action or part.action_axis(posterior) is not None:
                 raise InputError(
                     f"{part} cannot be added to another loss, since its action is not an estimate of θ. "

@@ -7,6 +7,7 @@ import numpy as np
 from bayesaction.arrays import Array, Floats
 from bayesaction.losses.base import Loss
 from bayesaction.losses.optimum import Optimum, nearest_rivals
+from bayesaction.losses.wrapper import layers
 from bayesaction.posteriors.base import Posterior
 from bayesaction.posteriors.driver import map_tiles
 from bayesaction.posteriors.points import Points
@@ -37,6 +38,13 @@ class FiniteLoss(Loss):
 
     def kinks(self, action: Array) -> tuple[Floats, ...]:
         return ()
+
+
+def listed_actions(loss: Loss, posterior: Posterior) -> Array | None:
+    """Where a loss's action is one of a list, that list: their labels, or else their positions."""
+    labels = loss.action_labels(posterior)
+    finite = next((each for each in layers(loss) if isinstance(each, FiniteLoss)), None)
+    return np.arange(finite.choice_count(posterior)) if labels is None and finite else labels
 
 
 def _optimum_of_tile(posterior: Posterior, loss: FiniteLoss) -> Optimum:

@@ -116,6 +116,7 @@ class ShortestInterval(IntervalLoss):
 
     parameters: ClassVar[dict[str, Range]] = {"mass": FRACTION}
     convergence_rate = 1 / 3
+    risk_is_mean = False
 
     def __call__(self, theta: Any, action: Any) -> Array:
         low, high = self.ends(action)

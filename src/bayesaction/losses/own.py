@@ -121,7 +121,7 @@ class OwnLoss(Loss):
         """An action as the function expects it."""
         if self.choices is not None:
             return self.choices[int(action)]
-        return np.array(action, np.int64 if self.whole_action else np.float64)[()]
+        return np.array(action, np.int64 if self.whole_action else np.result_type(action, np.float64))[()]
 
     def _on_cells(self, values: list[Array], action: Any, shape: tuple[int, int]) -> Array:
         if self.calling is Calling.TILE:

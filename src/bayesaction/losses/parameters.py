@@ -41,3 +41,11 @@ def checked_parameter(value: Any, allowed: Range, name: str) -> Any:
     if numbers.ndim == 0:
         return float(numbers)
     return numbers if isinstance(value, list | tuple | np.ndarray) else value
+
+
+def spell_parameter(value: Any) -> str:
+    """A value as it is, or the range of those that differ by cell."""
+    if isinstance(value, np.ndarray) and value.dtype.kind in "iuf" and value.size:
+        low, high = value.min(), value.max()
+        return f"{low:g}" if low == high else f"{low:g} to {high:g}"
+    return f"{value:g}" if isinstance(value, float) else str(value) if np.isscalar(value) else "..."

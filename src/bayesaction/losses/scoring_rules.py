@@ -22,6 +22,7 @@ class ScoringRule(ClassLoss):
     """A loss that is least when the forecast is the outcomes' own probabilities."""
 
     convex = True
+    action_sums_to_one = True
 
     def bind(self, posterior: Posterior, align: Align) -> Loss:
         super().bind(posterior, align)

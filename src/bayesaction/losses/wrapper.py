@@ -34,6 +34,10 @@ class Wrapper(Loss):
         return str(self.inner)
 
 
+def innermost(loss: Loss) -> Loss:
+    return innermost(loss.inner) if isinstance(loss, Wrapper) else loss
+
+
 def layers(loss: Loss) -> Iterator[Loss]:
     """A loss, and each that it is built round."""
     yield loss

@@ -17,11 +17,11 @@ from bayesaction.errors import InputError, InputTypeError, suggestion
 from bayesaction.losses.base import Loss
 from bayesaction.losses.choices import OverChoices
 from bayesaction.losses.criteria import RiskAverse
-from bayesaction.losses.finite import FiniteLoss
+from bayesaction.losses.finite import FiniteLoss, listed_actions
 from bayesaction.losses.optimum import Optimum
 from bayesaction.losses.own import OwnLoss
 from bayesaction.losses.structures.arrangement import ArrangementLoss
-from bayesaction.losses.wrapper import layers
+from bayesaction.losses.wrapper import innermost, layers
 from bayesaction.posteriors.base import Posterior
 from bayesaction.posteriors.driver import take_cells
 from bayesaction.posteriors.points import Points
@@ -97,7 +97,7 @@ class Cell:
     @property
     def core_loss(self) -> Loss:
         """The loss without its factors, criteria and choices."""
-        return list(layers(self.part.problem.loss))[-1]
+        return innermost(self.part.problem.loss)
 
     @property
     def has_utility(self) -> bool:
@@ -165,12 +165,9 @@ class Cell:
     @cached_property
     def choices(self) -> Indices | None:
         """Every action, if they are a list."""
-        loss, labels = self.part.problem.loss, self.part.action_labels
-        if labels is not None:
-            return np.arange(len(labels))
-        finite = next((each for each in layers(loss) if isinstance(each, FiniteLoss)), None)
-        if finite is not None:
-            return np.arange(finite.choice_count(self.posterior))
+        loss = self.part.problem.loss
+        if (listed := listed_actions(loss, self.part.problem.posterior)) is not None:
+            return np.arange(len(listed))
         return np.arange(2) if loss.takes_probabilities or self.part.optimum.action.dtype == bool else None
 
     @property

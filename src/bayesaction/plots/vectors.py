@@ -12,6 +12,7 @@ from bayesaction.losses.structures.arrangement import ArrangementLoss
 from bayesaction.plots import canvas
 from bayesaction.plots.cell import Cell
 from bayesaction.plots.forest import LEVELS, MOST_NAMED, draw_intervals, forest_axes, plot_chances
+from bayesaction.posteriors.points import Points
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -68,7 +69,7 @@ def plot_partition(cell: Cell, ax: Any) -> "Axes":
     order = np.lexsort((optimum.details["item_uncertainty"][row], clusters, -sizes[clusters]))
     shown = order[np.unique(np.linspace(0, items - 1, _MOST_ITEMS).round().astype(np.intp))]
     points = cell.posterior.as_points()
-    some = type(points)(points.tile.theta[..., shown], points.tile.weights)
+    some = Points(points.tile.theta[..., shown], points.tile.weights)
     pairs = problem.loss.details()["co_clustering"](some, optimum)[0]
 
     axes, names = canvas.one_axes(ax, 5.2), entry_names(cell)[shown].tolist()

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayesaction.actions.polytope import Polytope
 from bayesaction.arrays import Floats
-from bayesaction.errors import InputError
+from bayesaction.errors import InputError, refuse_where
 from bayesaction.losses.base import Loss
 from bayesaction.losses.optimum import Optimum
 from bayesaction.posteriors.base import Posterior
@@ -44,6 +44,10 @@ def solve_budget(posterior: Posterior, loss: Loss, space: Polytope) -> Optimum:
 
     table = RiskTable(posterior, loss, cost, space.integer)
     table.add(np.column_stack([space.low, start, space.high]))
+    refuse_where(
+        table.least_priced(0.0) == np.inf,
+        "The risk of {cell} is infinite at every amount that was tried. Allow other actions, or check the loss.",
+    )
     for _ in range(_MOST_ROUNDS):
         clearing = _clear(table.respond, space)
         if not table.refine(clearing.thrifty, clearing.lavish):

@@ -13,6 +13,7 @@ from bayesaction.errors import refuse_where
 from bayesaction.losses.base import Loss
 from bayesaction.losses.nodes import optimality_on_nodes
 from bayesaction.losses.optimum import Optimum
+from bayesaction.losses.wrapper import innermost
 from bayesaction.posteriors.base import Posterior
 from bayesaction.posteriors.driver import map_tiles
 from bayesaction.solvers.budget import solve_budget
@@ -68,6 +69,8 @@ def _any_cells_under_constraints(problem: Problem) -> Optimum | None:
 def _vector_in_each_cell(problem: Problem) -> Optimum:
     posterior, shape = problem.posterior, problem.loss.action_shape(problem.posterior)
     space = (problem.actions or Interval()).polytope(math.prod(shape))
+    if innermost(problem.loss).action_sums_to_one:
+        space = space.on_simplex()
     free = problem.loss.optimum(posterior)
     if free is not None and all(space.holds(each.ravel()) for each in free.action):
         return free
@@ -76,19 +79,22 @@ def _vector_in_each_cell(problem: Problem) -> Optimum:
 
 def _search_one_cell(posterior: Posterior, loss: Loss, space: Polytope) -> Optimum:
     shape = loss.action_shape(posterior)
-    found, enumerated = search_vector(
-        lambda each: float(loss.risk(posterior, each.reshape(1, *shape))[0]), space, *_likely_range(posterior, shape)
-    )
-    action = found.reshape(1, *shape)
+
+    def risk(action: Floats) -> float:
+        return float(loss.risk(posterior, action.reshape(1, *shape))[0])
+
+    draws = posterior.sample(256, np.random.default_rng(0))[:, 0].real
+    alike = draws.shape[1:] == shape
+    # Each entry's likely range is that of θ's like entry, or else of all θ.
+    likely = (np.full(shape, end(draws, axis=0 if alike else None)).ravel() for end in (np.min, np.max))
+    found, enumerated = search_vector(risk, space, *likely)
+    # A risk that dips only at θ's atoms has no slope to follow.
+    guesses = list(np.unique(draws.reshape(len(draws), -1), axis=0)) if alike and not loss.convex else []
+    if (free := innermost(loss).optimum(posterior)) is not None:
+        guesses.append(free.action.ravel() * 1.0)
+    action = min([found, *filter(space.holds, guesses)], key=risk).reshape(1, *shape)
     optimality = optimality_on_nodes(posterior) if enumerated else "searched"
     return Optimum(action, loss.risk(posterior, action), optimality=optimality)
-
-
-def _likely_range(posterior: Posterior, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
-    """Each entry's range is that of θ's like entry, or else of all θ."""
-    draws = posterior.sample(256, np.random.default_rng(0))[:, 0].real
-    axis = 0 if draws.shape[1:] == shape else None
-    return np.full(shape, draws.min(axis=axis)).ravel(), np.full(shape, draws.max(axis=axis)).ravel()
 
 
 SOLVERS: tuple[Callable[[Problem], Optimum | None], ...] = (

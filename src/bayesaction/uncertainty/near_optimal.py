@@ -7,6 +7,7 @@ from bayesaction.actions.ranges import Interval
 from bayesaction.arrays import Array, Floats, Mask
 from bayesaction.losses.base import Loss
 from bayesaction.losses.criteria import Limited
+from bayesaction.losses.finite import listed_actions
 from bayesaction.losses.optimum import Optimum
 from bayesaction.posteriors.points import Points
 from bayesaction.uncertainty.mean_error import mean_error
@@ -28,8 +29,8 @@ def near_optimal(
         margins = mean_error(points, rival_differences(points, loss, rivals, action, terms))
         close = margins.mean <= Z_95 * margins.mcse
         widened.others = np.fromiter((row[keep] for row, keep in zip(rivals, close, strict=True)), object)
-        ranged = np.isnan(margins.mean[:, 0]) & (points.categories is None)
-    if ranged.any() and action.ndim == 1:
+        ranged = np.isnan(margins.mean[:, 0])
+    if ranged.any() and action.ndim == 1 and listed_actions(loss, points) is None:
         bounds = space if isinstance(space, Interval) else Interval()
         low, high = bounds.ends(points.cells)
         reach = np.broadcast_to(Z_95 * action_mcse, (2, points.cells))

@@ -79,7 +79,7 @@ def contest(points: Points, rivals: Array, differences: Array, margins: MeanErro
 
 
 def _any_ahead(influence: Floats, scores: Floats) -> float:
-    directions = influence / np.linalg.norm(influence, axis=0)
+    directions = np.nan_to_num(influence / np.linalg.norm(influence, axis=0))
     variances, axes = np.linalg.eigh(directions.T @ directions)
     noise = np.random.default_rng(0).standard_normal((_SIMULATIONS, len(scores)))
     return float(((noise * np.sqrt(np.maximum(variances, 0))) @ axes.T > scores).any(axis=1).mean())

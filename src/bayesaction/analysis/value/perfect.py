@@ -68,6 +68,7 @@ def _regret(like: Posterior, theta: Array, loss: Loss, actions: ActionSpace | No
 def _least(like: Posterior, theta: Array, loss: Loss, actions: ActionSpace | None) -> Floats:
     """The least loss at each of (points, cells, *event) values of θ. Each is a cell of its own, with one point."""
     points, cells = theta.shape[:2]
+    loss = loss.inner if isinstance(loss, RiskAverse) else loss  # With nothing unknown, caution changes nothing.
     together = like.indivisible or Problem(like, loss, actions).couples_cells
     step = 1 if together else max(_PROBLEMS_AT_ONCE // cells, 1)
 
