@@ -88,6 +88,12 @@ def test_labelled_choices(decided):
     assert [row["action"] for row in rows.values()] == ["insure", "wait"]
 
 
+def test_an_empty_list_of_choices_is_refused(run):
+    result = run("decide", "draws.csv", *UTILITY, "--choices", "")
+    assert result.exit_code == 2
+    assert "list is empty" in result.stderr
+
+
 def test_caution(decided):
     check(decided("draws.csv", *UTILITY, *WHOLE, "--cvar", 0.9), -np.sort(PROFIT, axis=1)[:, :40].mean(axis=1))
     check(decided("draws.csv", *UTILITY, *WHOLE, "--entropic", 0.1), 10 * np.log(np.exp(-PROFIT / 10).mean(axis=1)))

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from bayesaction import InputError
+from bayesaction import InputError, decide
 from bayesaction.io import read
 
 CLEAN = "mu,sales\n0.5,1200.5\n-0.25,980.75\n0.125,1500.0\n"
@@ -74,6 +74,7 @@ def test_unusual_headers_and_columns(saved, by_element, text, numbers):
         ("a;b\n1.500;2\n", "'1.500' may have a decimal mark"),
         ('a,b\n"1,500",2\n', "'1,500' may have a decimal mark"),
         ("mu,tau\nkg,m\n1.5,2\n", "line 1 .* and line 2 .* both hold text"),
+        ("2020\n1.5\n0.25\n2.0\n0.5\n", "may be names or values"),
         ("3,1\n4,1\n", "may be names or values"),
         ("mu,tau\n1.5,2\n3.5,4\n5", "truncated"),
         ("mu,tau\n1.5,2\n3.5\n5.5,6\n", "line 3 .* has 1 values"),
@@ -89,9 +90,9 @@ def test_unusual_headers_and_columns(saved, by_element, text, numbers):
         ('{"mu": [1, 2]}', "JSON"),
     ],
 )
-def test_refusals(saved, by_element, text, message):
+def test_refusals(saved, text, message):
     with pytest.raises(InputError, match=message):
-        by_element(read(saved(text)))
+        decide(read(saved(text)), "squared")
 
 
 def test_decimal_mark_can_be_stated(saved, by_element):

@@ -245,3 +245,11 @@ def test_a_searched_action_is_printed_with_its_error():
 def test_parameters_that_differ_by_cell_are_printed_as_ranges():
     draws = np.random.default_rng(0).normal(size=(2000, 2))
     assert "Newsvendor(1.5 to 4, 2)" in str(ba.decide(draws, losses.Newsvendor([4, 1.5], 2)))
+
+
+def test_a_vector_of_labels_is_not_taken_for_one_choice(tmp_path):
+    words = np.random.default_rng(0).choice(["a", "b", "c"], (2000, 2), p=[0.1, 0.6, 0.3])
+    ba.decide(words, "zero_one(joint=True)").report(tmp_path / "report.html")
+    assert "[b, b]" in (tmp_path / "report.html").read_text()
+    with pytest.raises(ba.InputError, match="vector of labels"):
+        ba.decide(words, "zero_one(joint=True)", criterion=ba.CVaR(0.5))

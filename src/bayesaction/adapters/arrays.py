@@ -56,6 +56,8 @@ def as_array(values: Any) -> Array:
         raise InputError(f"These draws are needed in memory, but take {values.nbytes // 10**6:,} MB. Thin them.")
     try:
         return np.asarray(values)
+    except InputError:  # A file's column is parsed only now, and names its own fault.
+        raise
     except ValueError as error:
         raise InputError("The draws are ragged. Give every draw the same shape.") from error
 

@@ -18,7 +18,10 @@ Returned = TypeVar("Returned")
 
 def split_names(context: object, option: object, given: tuple[str, ...]) -> tuple[str, ...]:
     """The callback for an option that may be repeated or hold a list: commas part it, except in brackets."""
-    return tuple(name.strip() for each in given for name in re.findall(r"(?:\[[^\]]*\]|[^,])+", each))
+    names = tuple(name.strip() for each in given for name in re.findall(r"(?:\[[^\]]*\]|[^,])+", each))
+    if given and not names:  # An unset shell variable must not lift a restriction.
+        raise click.BadParameter("The list is empty. Name at least one, or leave the option out.")
+    return names
 
 
 # By the name of the keyword of `read` that each one sets.

@@ -69,6 +69,11 @@ class Restrictions:
     def _listed(self, loss: Loss, posterior: Posterior) -> tuple[Array, Array | None] | None:
         """The loss's own action for each choice, and what to call it."""
         own_labels, choices = listed_actions(loss, posterior), self.choices
+        if own_labels is None and loss.action_labels(posterior) is not None:
+            raise InputError(
+                f"The action of {loss} is a vector of labels, which takes no restriction. "
+                "Join each draw's labels into one, or write the loss as a function."
+            )
         if self.space and own_labels is not None:
             raise InputError(f"The action of {loss} is a label. To allow only some, pass a list of them as actions.")
         if loss.has_structured_action and choices is None:

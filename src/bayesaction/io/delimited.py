@@ -187,7 +187,8 @@ def _numeric_header(name: str, rows: list[_Row], start: int, numeric: list[int])
         fractions = (any(re.search("[.,]", "".join(row.cells[at : at + 1])) for row in below) for at in named)
         if all(fractions) or (len(whole) > 2 and (whole == list(range(len(whole))) or not first.cells[0])):
             return first
-    bare = start == 0 and not counting and all(map(is_number, first.cells))
+    lone_whole = len(whole) == len(cells) == 1 and len(below) > 3 and all("." in row.cells[0] for row in below)
+    bare = start == 0 and not counting and not lone_whole and all(map(is_number, first.cells))
     if bare and len(cells) == 1:
         return _Row(0, [DEFAULT_NAME])
     if bare and any("." in cell for cell in cells):

@@ -42,6 +42,8 @@ class FiniteLoss(Loss):
 
 def listed_actions(loss: Loss, posterior: Posterior) -> Array | None:
     """Where a loss's action is one of a list, that list: their labels, or else their positions."""
+    if loss.action_shape(posterior):
+        return None
     labels = loss.action_labels(posterior)
     finite = next((each for each in layers(loss) if isinstance(each, FiniteLoss)), None)
     return np.arange(finite.choice_count(posterior)) if labels is None and finite else labels

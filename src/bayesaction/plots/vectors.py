@@ -34,8 +34,8 @@ def entries_track_theta(cell: Cell) -> bool:
 
 def plot_entries(cell: Cell, ax: Any) -> "Axes":
     """A row for each entry, beside whatever the posterior has to say on that entry's scale."""
-    if cell.action.ndim != 1 or cell.action.dtype.kind == "c":
-        raise InputError("A complex or matrix action has no picture. Plot the numbers in its .action yourself.")
+    if cell.action.ndim != 1 or cell.action.dtype.kind == "c" or cell.part.action_labels is not None:
+        raise InputError("A complex action, a matrix or a vector of labels has no picture. Print its .action instead.")
     names, places = entry_names(cell), cell.action.astype(np.float64)
     details = {name: each[cell.index] for name, each in cell.part.optimum.details.items() if each.ndim}
     if "p_top" in details:
