@@ -23,6 +23,7 @@ def arguments(tmp_path):
     [
         ("shop,q\nb,0.9\na,0.5\n", "pinball(q)"),
         ("Shop;Q\nb;0,9\na;0,5\n", "pinball(q=q)"),
+        ("q,shop\n0.9,b\n0.5,a\n", "pinball(q)"),
         (",shop,q\n0,b,0.9\n1,a,0.5\n", "pinball(q)"),
         ("shop,price,unit cost\nb,10,1\na,2,1\n", "pinball((price - unit_cost) / price)"),
     ],

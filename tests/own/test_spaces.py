@@ -250,6 +250,6 @@ def test_parameters_that_differ_by_cell_are_printed_as_ranges():
 def test_a_vector_of_labels_is_not_taken_for_one_choice(tmp_path):
     words = np.random.default_rng(0).choice(["a", "b", "c"], (2000, 2), p=[0.1, 0.6, 0.3])
     ba.decide(words, "zero_one(joint=True)").report(tmp_path / "report.html")
-    assert "[b, b]" in (tmp_path / "report.html").read_text()
+    assert (tmp_path / "report.html").read_text().count(">b</td>") == 2
     with pytest.raises(ba.InputError, match="vector of labels"):
         ba.decide(words, "zero_one(joint=True)", criterion=ba.CVaR(0.5))

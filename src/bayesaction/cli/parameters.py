@@ -1,6 +1,7 @@
 """A loss's parameters from a table: one row for each cell, or a cost matrix."""
 
 import ast
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -49,12 +50,14 @@ class Parameters:
 
     @cached_property
     def labels(self) -> list[str]:
-        """Each row's label: its first column, or as many as it takes to tell the rows apart."""
+        """Each row's label: its first column of labels, or as many as it takes to tell the rows apart."""
         table = self.table
         widest = max((each.labels for each in self.samples.select(self.var, self.group)), key=_indices)
         # pandas may write its row numbers before the real labels.
         numbered = table.columns[0] == UNNAMED and np.array_equal(table.numbers[0], np.arange(len(table)))
         columns = table.columns[numbered and not table.text_columns.isdisjoint(table.columns[1:2]) :]
+        if table.text_columns and table.text(columns[0])[0] not in _label_parts(widest):
+            columns = sorted(columns, key=lambda column: column not in table.text_columns)
         for count in range(1, min(_indices(widest), len(columns)) + 1):
             codes, first = combine_codes([table.codes(key)[0] for key in columns[:count]], len(table))
             if len(first) == len(table):
@@ -140,6 +143,10 @@ class Parameters:
         if (missing := np.isnan(numbers)).any():
             raise self.table.fault(name, int(missing.argmax()), "where a number belongs. Fill it in")
         return numbers
+
+
+def _label_parts(labels: Labels) -> set[str]:
+    return set(re.split(r"[][,]", ",".join(labels.element_names())))
 
 
 def _indices(labels: Labels) -> int:

@@ -61,7 +61,8 @@ def headline(decision: Decision, cell: Cell) -> str:
 
 
 def _entries(cell: Cell, most: int, bare: bool = False) -> list[str]:
-    pairs = zip(cell.action.ravel()[:most], cell.part.errors.action_mcse[cell.index].ravel(), strict=False)
+    entries = cell.part.decoded(cell.action.ravel()[:most])
+    pairs = zip(entries, cell.part.errors.action_mcse[cell.index].ravel(), strict=False)
     return [with_error(*pair).partition(" ± ")[0] if bare else with_error(*pair) for pair in pairs]
 
 
