@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,9 @@ def _pandas_blocks(frame: Any) -> list[tuple[list[object], Array]]:
 def _arrow_blocks(table: Any) -> list[tuple[list[object], Array]]:
     import narwhals
 
-    frame = narwhals.from_native(table).lazy().collect()
-    runs = [[name for name, _ in run] for _, run in groupby(frame.schema.items(), lambda column: column[1])]
-    whole = len(runs) == 1
-    return [(list(names), (frame if whole else frame[names]).to_numpy()) for names in runs]
+    frame = narwhals.from_native(table)
+    frame = frame.collect() if isinstance(frame, narwhals.LazyFrame) else frame
+    # narwhals would translate each column's dtype, which takes longer than copying a wide frame.
+    dtypes = table.dtypes if hasattr(table, "to_series") else frame.schema.dtypes()
+    runs = [[name for name, _ in run] for _, run in groupby(zip(frame.columns, dtypes, strict=True), itemgetter(1))]
+    return [(list(names), (frame if len(runs) == 1 else frame[names]).to_numpy()) for names in runs]

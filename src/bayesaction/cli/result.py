@@ -1,13 +1,10 @@
 """What a subcommand found, and its three spellings."""
 
-import csv
-import io
 import json
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -78,22 +75,23 @@ def _stored(values: Sequence[Any] | Array) -> Array:
 
 
 def as_csv(result: Result, warnings: Sequence[str]) -> str:
-    table, text = result.items or result.columns, io.StringIO()
-    columns = [_plain(each) if _is_numeric(each) else map(_csv_cell, _plain(each)) for each in table.values()]
-    csv.writer(text, lineterminator="\n").writerows(chain([map(_csv_cell, table)], zip(*columns, strict=True)))
-    return text.getvalue()
+    import polars as pl
+
+    def column(values: Any) -> pl.Series:
+        if isinstance(values, np.ndarray) and values.dtype.kind in "iuf" and values.ndim == 1:
+            return pl.Series(values).scatter(np.flatnonzero(~np.isfinite(values)), None)
+        return pl.Series(list(map(_csv_cell, _plain(values))), dtype=pl.String)
+
+    table = result.items or result.columns
+    return pl.DataFrame({_csv_cell(name) or "": column(values) for name, values in table.items()}).write_csv()
 
 
-def _is_numeric(values: Any) -> bool:
-    return isinstance(values, np.ndarray) and values.dtype.kind in "biuf" and values.ndim == 1
-
-
-def _csv_cell(value: Any) -> Any:
+def _csv_cell(value: Any) -> str | None:
     """Text stays text: a terminal finds nothing to obey in it, and a spreadsheet no formula."""
     if isinstance(value, list | dict):
         value = json.dumps(value, ensure_ascii=False)
     if not isinstance(value, str):
-        return value
+        return None if value is None else str(value)
     return "'" * bool(_FORMULA.match(value)) + _CONTROL.sub(lambda found: printable(found[0]), value)
 
 
