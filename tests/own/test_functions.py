@@ -220,3 +220,14 @@ def test_a_variable_called_a_needs_another_name_for_the_action():
     with pytest.raises(ValueError, match="action_name"):
         ba.decide(posterior, "(a - 1)**2")
     assert ba.decide(posterior, "(a - guess)**2", action_name="guess").action == pytest.approx(MEANS[0])
+
+
+@pytest.mark.parametrize(
+    ("loss", "best"),
+    [
+        (lambda theta, a: (theta - a) ** 2 + a.sum(), 2.5),
+        (lambda theta, a: (theta - a) ** 2 if a > 4 else theta + 9, 4),
+    ],
+)
+def test_one_column_is_not_mixed_with_its_own_trials(loss, best):
+    assert ba.decide(np.array([[2.0], [3], [4]]), loss).action == pytest.approx([best], abs=1e-6)

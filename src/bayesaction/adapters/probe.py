@@ -69,25 +69,27 @@ class Probe:
         results = self._results(self.spread, self.loss.constants, actions, self.spread[0].shape)
         if results is None:
             return None
-        if all(self._alone_gives(corner, actions, results) for corner in (0, -1)):
+        # A search tries several actions of one cell in a call, so a lone cell must also bear being repeated.
+        picks = ([0], [-1]) if np.prod(cells) > 1 else ([0], [0, 0])
+        if all(self._alone_gives(picked, actions, results) for picked in picks):
             return Form(Calling.TILE)
         if self.loss.choices is None and self._actions_interact(actions):
             return Form(Calling.ONE_CELL, len(cells), cells, sums_entries=True)
         return Form(Calling.ALL_CELLS)
 
-    def _alone_gives(self, corner: int, actions: list[Any], results: list[Array]) -> bool:
-        """Whether the first or last cell gets the same losses when it is the only one."""
+    def _alone_gives(self, picked: list[int], actions: list[Any], results: list[Array]) -> bool:
+        """Whether these cells get the same losses when they are the only ones."""
         assert self.spread is not None
         draws = len(self.spread[0])
 
         def pick(values: Array, *leading: int) -> Array:
-            return values.reshape(*leading, -1)[..., [corner]] if np.ndim(values) > len(leading) else values
+            return values.reshape(*leading, -1)[..., picked] if np.ndim(values) > len(leading) else values
 
         alone = self._results(
             [pick(each, draws) for each in self.spread],
             {name: pick(each) for name, each in self.loss.constants.items()},
             actions if self.loss.choices is not None else [pick(each) for each in actions],
-            (draws, 1),
+            (draws, len(picked)),
         )
         return alone is not None and all(
             _same(one, pick(all_, draws)) for one, all_ in zip(alone, results, strict=True)
