@@ -4,7 +4,9 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
+import xarray as xr
 from scipy import optimize
 
 import bayesaction as ba
@@ -253,3 +255,35 @@ def test_a_vector_of_labels_is_not_taken_for_one_choice(tmp_path):
     assert (tmp_path / "report.html").read_text().count(">b</td>") == 2
     with pytest.raises(ba.InputError, match="vector of labels"):
         ba.decide(words, "zero_one(joint=True)", criterion=ba.CVaR(0.5))
+
+
+USE = pd.DataFrame([[1.0, 2.0], [3.0, 1.0]], ["flour", "oven"], ["loaf", "bun"])
+STOCK = {"oven": 9.0, "flour": 8.0}
+
+
+@pytest.mark.parametrize(
+    ("matrix", "at_most", "best"),
+    [
+        (USE, pd.Series(STOCK), [3, 2]),
+        (USE.to_dict("index"), STOCK, [3, 2]),
+        (xr.DataArray(USE), xr.DataArray(pd.Series(STOCK)), [3, 2]),
+        (pl.DataFrame(USE.to_dict("list")), [8, 9], [3, 2]),
+        (xr.DataArray(USE.loc["flour"]), 8, [1.2, 5.6]),
+        (USE.loc["flour"], 8, [1.2, 5.6]),
+    ],
+)
+def test_constraints_align_by_label_on_both_axes(matrix, at_most, best):
+    wanted = pd.DataFrame({"bun": [10.0], "loaf": [10.0]})
+    action = ba.decide(wanted, "squared", actions=ba.LinearConstraints(matrix, at_most=at_most)).action
+    np.testing.assert_allclose(action, best, atol=2e-3)
+
+
+def test_a_side_with_other_labels_than_the_rows_is_refused():
+    with pytest.raises(ba.InputError, match="rows are 'flour', 'oven'"):
+        ba.decide(
+            {"bun": [1], "loaf": [2]}, "squared", actions=ba.LinearConstraints(USE, at_most={"oven": 9, "egg": 8})
+        )
+
+
+def test_a_vector_of_a_dicts_variables_comes_back_by_name():
+    assert ba.decide({"x": [1.0, 1, 4], "y": [2.0, 2, 9]}, "euclidean").action == pytest.approx({"x": 1, "y": 2})

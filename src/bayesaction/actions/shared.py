@@ -8,7 +8,8 @@ import numpy as np
 from bayesaction.actions.base import ActionSpace, numbers
 from bayesaction.actions.polytope import Polytope
 from bayesaction.actions.ranges import Integers, Interval
-from bayesaction.errors import InputError
+from bayesaction.arrays import Floats
+from bayesaction.errors import InputError, InputTypeError, listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,7 @@ class Simplex(ActionSpace):
 class LinearConstraints(ActionSpace):
     """Vectors with at_least ≤ matrix·action ≤ at_most, whose entries lie from `low` to `high`.
 
-    `matrix` has a row for each constraint. A row may be labelled, as may the columns of a frame.
+    `matrix` has a row for each constraint. Its columns may be labelled like the action, and its rows like the sides.
     """
 
     matrix: Any
@@ -61,20 +62,38 @@ class LinearConstraints(ActionSpace):
 
     per_entry = ("low", "high")
 
-    def _rows(self) -> list[Any]:
-        if hasattr(self.matrix, "iterrows"):
-            return [row for _, row in self.matrix.iterrows()]
-        one_row = isinstance(self.matrix, dict) or np.isscalar(next(iter(self.matrix), 0.0))
-        return [self.matrix] if one_row else list(self.matrix)
+    def _rows(self) -> dict[str, Any]:
+        """Each row by its name, which is its position unless the rows are labelled."""
+        matrix = self.matrix
+        if hasattr(matrix, "iter_rows"):  # Polars iterates over columns.
+            matrix = list(matrix.iter_rows(named=True))
+        if not hasattr(matrix, "__len__") or not len(matrix):
+            raise InputTypeError(f"LinearConstraints' matrix needs a row for each constraint, not {matrix!r}.")
+        rows = _by_label(matrix) or {str(place): row for place, row in enumerate(matrix)}
+        if len(rows) < len(matrix):
+            raise InputError("LinearConstraints' matrix has a label more than once. Give each its own.")
+        return (
+            rows if all(hasattr(row, "__len__") and getattr(row, "ndim", 1) for row in rows.values()) else {"0": matrix}
+        )
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return (len(self._rows()[0]),)
+        return (len(next(iter(self._rows().values()))),)
+
+    def _side(self, side: str, names: list[str]) -> Floats:
+        if not (labelled := _by_label(given := getattr(self, side))):
+            return numbers(given, side)
+        if sorted(labelled) != sorted(names):
+            raise InputError(
+                f"{side} has the labels {listing(labelled)}, but the matrix's rows are {listing(names)}. "
+                "Label them alike, or pass a list in the rows' order."
+            )
+        return numbers([labelled[name] for name in names], side)
 
     def bind(self, align: Any) -> "LinearConstraints":
-        name = "LinearConstraints' matrix"
-        matrix = numbers([align(row, f"A row of {name}") for row in self._rows()], name).reshape(len(self._rows()), -1)
-        sides = {side: numbers(getattr(self, side), side) for side in ("at_least", "at_most")}
+        name, rows = "LinearConstraints' matrix", self._rows()
+        matrix = numbers([align(row, f"A row of {name}") for row in rows.values()], name).reshape(len(rows), -1)
+        sides = {side: self._side(side, list(rows)) for side in ("at_least", "at_most")}
         if not np.isfinite(matrix).all() or any(each.shape not in ((), matrix.shape[:1]) for each in sides.values()):
             raise InputError(f"{name} must be finite, and at_least and at_most need one value for each of its rows.")
         sides = {side: np.full(len(matrix), values) for side, values in sides.items()}
@@ -83,3 +102,12 @@ class LinearConstraints(ActionSpace):
     def polytope(self, size: int) -> Polytope:
         bounds = (Integers if self.integer else Interval)(self.low, self.high)
         return Polytope(*bounds.ends(size), self.integer, self.matrix, self.at_least, self.at_most)
+
+
+def _by_label(values: Any) -> dict[str, Any]:
+    """The entries along the first axis, if that is labelled."""
+    if hasattr(values, "iloc"):
+        return {str(label): values.iloc[place] for place, label in enumerate(values.index)}
+    if getattr(values, "dims", None) and values.dims[0] in values.coords:
+        return dict(zip(map(str, values[values.dims[0]].values), values, strict=True))
+    return {str(label): each for label, each in values.items()} if isinstance(values, dict) else {}

@@ -17,12 +17,13 @@ def relabel(results: Sequence[Labelled], style: Style, bare: bool) -> Any:
     """Each array has the cells on its first axis. With `bare` there is one, which needs no container."""
     results = [(labels, values.reshape(labels.shape).copy()) for labels, values in results]
     labels, values = results[0]
+    by_column = labels.are_columns and not labels.name  # Single variables that were decided together.
     if style == "xarray":
-        if not labels.name and labels.are_columns:  # Single variables that were decided together.
+        if by_column:
             return _data_array(labels, values).to_dataset(COLUMN_DIM)
         arrays = {labels.name: _data_array(labels, values) for labels, values in results}
         return arrays[labels.name] if bare else _xarray().Dataset(arrays)
-    if bare and (style in ("array", "dict") or not labels.dims):
+    if bare and (style == "array" or (style == "dict" and not by_column) or not labels.dims):
         return values[()]
     if style == "pandas":
         return _pandas(results)
