@@ -21,7 +21,7 @@ LAYERS = [
     {"losses"},
     {"posteriors", "actions"},
     {"kernels"},
-    {"errors", "arrays"},
+    {"errors", "arrays", "orders"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 # Results import these inside their methods: plot, report, and a decision's evpi.

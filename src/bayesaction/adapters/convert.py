@@ -15,6 +15,7 @@ from bayesaction.adapters.samples import Samples
 from bayesaction.adapters.tables import LOG_WEIGHT_COLUMN
 from bayesaction.adapters.weighting import with_weighting
 from bayesaction.errors import InputError, InputTypeError
+from bayesaction.orders import labels_on, refuse_reordered
 
 
 def _samples_from_mapping(draws: Draws) -> Samples:
@@ -30,6 +31,9 @@ def _samples_from_mapping(draws: Draws) -> Samples:
     if len(sizes := {chains * length: name for name, (chains, length) in shapes.items()}) > 1:
         counted = ", ".join(f"{name!r} has {size}" for size, name in sizes.items())
         raise InputError(f"The variables differ in their number of draws: {counted}. Give each the same number.")
+    indexed = {f"the rows of {name!r}": each for name, each in draws.values.items()}
+    indexed |= {f"the {kind}": getattr(draws, kind) for kind in ("weights", "log_weights", "counts")}
+    refuse_reordered({name: labels_on(each, 0) for name, each in indexed.items() if hasattr(each, "iloc")})
     stored = variables.pop(LOG_WEIGHT_COLUMN, None)
     return Samples(
         tuple(

@@ -18,7 +18,6 @@ from bayesaction.losses.choices import OverChoices, labels_and_values
 from bayesaction.losses.criteria import Chance, Criterion, Exceeds, Limited, RiskAverse
 from bayesaction.losses.finite import listed_actions
 from bayesaction.losses.own import OwnLoss
-from bayesaction.posteriors.base import Posterior
 from bayesaction.solvers.problem import Problem
 
 
@@ -56,7 +55,7 @@ class Restrictions:
         cautious = bound if self.criterion is None else RiskAverse(bound, self.criterion)
         if self.limit is not None:
             cautious = Limited(cautious, self.bad or Exceeds(bound, float(str(self.limit.bad))), self.limit.at_most)
-        if (listed := self._listed(bound, posterior)) is not None:
+        if (listed := self._listed(bound, prepared)) is not None:
             return Problem(posterior, OverChoices(cautious, *listed))
         problem = Problem(posterior, cautious, self._bound_space(prepared, bound, aligner))
         if problem.couples_cells and cautious is not bound:
@@ -66,8 +65,9 @@ class Restrictions:
             )
         return problem
 
-    def _listed(self, loss: Loss, posterior: Posterior) -> tuple[Array, Array | None] | None:
+    def _listed(self, loss: Loss, prepared: Prepared) -> tuple[Array, Array | None] | None:
         """The loss's own action for each choice, and what to call it."""
+        posterior = prepared.posterior
         own_labels, choices = listed_actions(loss, posterior), self.choices
         if own_labels is None and loss.action_labels(posterior) is not None:
             raise InputError(
@@ -90,7 +90,12 @@ class Restrictions:
             return np.arange(len(values)), labels
         if own_labels is not None:
             return positions_among(own_labels.tolist(), values), labels
-        numbers, shape = np.array(values), loss.action_shape(posterior)
+        if shape := loss.action_shape(posterior):
+            align = _entry_aligner(prepared, shape)
+            values = [
+                align(each, "A choice") if hasattr(each, "keys") or hasattr(each, "dims") else each for each in values
+            ]
+        numbers = np.array(values) if len({np.shape(each) for each in values}) == 1 else np.array(None)
         kinds = "biufc" if posterior.dtype.kind == "c" else "biuf"
         if numbers.dtype.kind not in kinds or numbers.shape[1:] != shape or not np.isfinite(numbers).all():
             kind = f"vectors shaped {shape}" if shape else "numbers"
@@ -100,14 +105,19 @@ class Restrictions:
     def _bound_space(self, prepared: Prepared, loss: Loss, aligner: Aligner) -> ActionSpace | None:
         if self.space is None:
             return None
-        shape, whole = loss.action_shape(prepared.posterior), prepared.whole
+        shape = loss.action_shape(prepared.posterior)
         if not shape:
             if isinstance(self.space, Simplex) and len(prepared.cells.shape) != 1:
                 raise InputError(f"A Simplex needs one axis of cells, but they are shaped {prepared.cells.shape}.")
             return self.space.bind(aligner)
-        own_axes = range(len(prepared.cells.shape), len(whole.shape))
-        entries = whole.take_axes(own_axes) if whole.shape[own_axes.start :] == shape else Labels("the action", shape)
-        return self.space.bind(Aligner(entries)).for_one_vector()
+        return self.space.bind(_entry_aligner(prepared, shape)).for_one_vector()
+
+
+def _entry_aligner(prepared: Prepared, shape: tuple[int, ...]) -> Aligner:
+    """Lines values up with the entries of a vector action, which have θ's labels if they have its shape."""
+    whole, outer = prepared.whole, len(prepared.cells.shape)
+    alike = whole.shape[outer:] == shape
+    return Aligner(whole.take_axes(range(outer, len(whole.shape))) if alike else Labels("the action", shape))
 
 
 def positions_among(labels: list[Any], wanted: Sequence[Any]) -> Indices:

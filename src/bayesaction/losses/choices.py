@@ -19,7 +19,7 @@ MOST_CHOICES = 1_000_000
 
 
 def labels_and_values(choices: Any) -> tuple[Array, list[Any]]:
-    """What to call each choice, and what to hand to the loss. They differ for a mapping."""
+    """What to call each choice, and what to hand to the loss. They differ for a mapping or a frame."""
     if isinstance(choices, str | bytes | set | frozenset) or not hasattr(choices, "__len__"):
         raise InputTypeError(
             f"Cannot use {choices!r} as actions. Pass a list of choices, or a space such as Interval(low, high)."
@@ -28,9 +28,11 @@ def labels_and_values(choices: Any) -> tuple[Array, list[Any]]:
         raise InputError(
             f"There must be 1 to {MOST_CHOICES:,} choices, not {len(choices):,}. For a range use Integers."
         )
-    choices = choices.to_numpy() if hasattr(choices, "to_numpy") else choices
-    names = list(choices)
-    values = list(choices.values()) if isinstance(choices, Mapping) else names
+    if hasattr(choices, "iterrows"):
+        names, values = list(choices.index), [row for _, row in choices.iterrows()]
+    else:
+        names = list(choices.to_numpy() if hasattr(choices, "to_numpy") else choices)
+        values = list(choices.values()) if isinstance(choices, Mapping) else names
     numeric = all(isinstance(each, int | float | complex | np.number) for each in names)
     return np.array(names) if numeric else np.fromiter(names, object, len(names)), values
 

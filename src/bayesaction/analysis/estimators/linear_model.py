@@ -11,6 +11,7 @@ from bayesaction.analysis.estimators.evidence import Evidence
 from bayesaction.analysis.estimators.linear_rule import LinearRule, affine, as_rows
 from bayesaction.arrays import Array
 from bayesaction.errors import InputError, InputTypeError
+from bayesaction.orders import labels_on, refuse_reordered
 from bayesaction.posteriors.gaussian.components import Components, standard_normal
 from bayesaction.posteriors.gaussian.covariance import (
     Spectrum,
@@ -42,6 +43,9 @@ class LinearModel:
                 "For any other prior, use mmse() and lmmse() on its draws."
             )
         given = as_finite(H, "H")
+        self._y_labels = labels_on(H, 0)
+        refuse_reordered({"H's rows": self._y_labels, "noise_cov": labels_on(noise_cov, 0)})
+        refuse_reordered({"H's columns": labels_on(H, -1), "the prior": prior.labels})
         prior = _vector_or_scalar(prior, given)
         self._design, self.y_shape = _design_matrix(given, prior.event_shape)
         self._noise = _checked_noise(noise_cov, len(self._design))
@@ -53,7 +57,7 @@ class LinearModel:
 
     def posterior(self, y: ArrayLike) -> Any:
         """The exact posterior, of the prior's class, for one observation or for a batch with one in each row."""
-        rows, batch_shape = as_rows(y, self.y_shape)
+        rows, batch_shape = as_rows(y, self.y_shape, labels=self._y_labels)
         if rows.dtype.kind == "c" and self._dtype.kind != "c":
             raise InputError("y is complex, but the model is real. Make H, the prior or noise_cov complex.")
         gains, offsets, roots = self._posterior_form
@@ -72,9 +76,8 @@ class LinearModel:
         else:
             update = condition(spectrum(prior.covariance()[0], "The prior's covariance").root(), *self._readings)
         offset = self._offset(update, prior.mean()[0])
-        return LinearRule.of(
-            update.gain.copy(), offset, update.root @ adjoint(update.root), self.theta_shape, self.y_shape
-        )
+        error_cov = update.root @ adjoint(update.root)
+        return LinearRule.of(update.gain.copy(), offset, error_cov, self.theta_shape, self.y_shape, self._y_labels)
 
     def simulate(self, n: int, seed: Seed = None) -> tuple[Array, Array]:
         """`n` independent pairs: θ from the prior, and y given that θ."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from bayesaction.arrays import Array
 from bayesaction.errors import InputError
 from bayesaction.kernels.threads import map_threads
+from bayesaction.orders import labels_on, refuse_reordered
 from bayesaction.posteriors.gaussian.covariance import as_numbers, refuse_non_finite
 
 _SERIAL_PRODUCTS = 1 << 18  # OpenBLAS keeps a product of this many multiplications on one thread.
@@ -31,6 +32,7 @@ class LinearRule:
     bayes_mse: float
     """The trace of `error_cov`."""
     bayes_mse_mcse: float = 0.0
+    y_labels: Array | None = field(default=None, repr=False)
 
     @classmethod
     def of(
@@ -40,6 +42,7 @@ class LinearRule:
         error_cov: Array,
         theta_shape: tuple[int, ...],
         y_shape: tuple[int, ...],
+        y_labels: Array | None,
         mcse: float = 0.0,
     ) -> "LinearRule":
         """From matrices and a vector, dropping the axes of a scalar θ or y."""
@@ -49,19 +52,23 @@ class LinearRule:
             error_cov if theta_shape else error_cov[0, 0].real,
             float(np.trace(error_cov).real),
             mcse,
+            y_labels if y_shape else None,
         )
 
     def __call__(self, y: ArrayLike) -> Any:
         theta_shape = np.shape(self.offset)
-        rows, batch_shape = as_rows(y, np.shape(self.gain)[len(theta_shape) :])
+        rows, batch_shape = as_rows(y, np.shape(self.gain)[len(theta_shape) :], labels=self.y_labels)
         estimates = affine(rows, np.reshape(self.gain, (-1, rows.shape[1])), np.ravel(self.offset))
         return estimates.reshape(batch_shape + theta_shape)[()]
 
 
-def as_rows(y: ArrayLike, y_shape: tuple[int, ...], name: str = "y") -> tuple[Array, tuple[int, ...]]:
+def as_rows(
+    y: ArrayLike, y_shape: tuple[int, ...], name: str = "y", labels: Array | None = None
+) -> tuple[Array, tuple[int, ...]]:
     """Observations as a matrix with one in each row, and the shape of their batch."""
     values = as_numbers(y, name)
     if y_shape and values.shape[-1:] == y_shape:
+        refuse_reordered({"the model's readings": labels, name: labels_on(y, -1)})
         return values.reshape(-1, *y_shape), values.shape[:-1]
     if math.prod(y_shape) == 1:
         return values.reshape(-1, 1), values.shape

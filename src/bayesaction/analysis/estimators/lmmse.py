@@ -9,6 +9,7 @@ from bayesaction.analysis.estimators.conditioning import condition, split_readin
 from bayesaction.analysis.estimators.linear_rule import LinearRule
 from bayesaction.arrays import Array, Floats
 from bayesaction.errors import InputError, warn_unreliable
+from bayesaction.orders import labels_on, refuse_reordered
 from bayesaction.posteriors.gaussian.covariance import (
     ROUNDING,
     adjoint,
@@ -35,6 +36,8 @@ def lmmse(
     (targets, theta_shape), (readings, y_shape) = _table(theta, "theta"), _table(y, "y")
     if len(targets) != len(readings):
         raise InputError(f"theta has {len(targets)} rows and y has {len(readings)}. Give one pair in each row.")
+    paired = {"theta's rows": theta, "y's rows": y, "the weights": weights, "the log weights": log_weights}
+    refuse_reordered({name: labels_on(each, 0) for name, each in paired.items()})
     shares = _shares(weights, log_weights, len(targets))
     if not shares.all():
         targets, readings, shares = targets[shares > 0], readings[shares > 0], shares[shares > 0]
@@ -54,7 +57,9 @@ def lmmse(
     error_cov = errors.T @ errors.conj()
     mcse = np.linalg.norm(squared_modulus(errors).sum(axis=1) - shares * np.trace(error_cov).real)
     gain = (inverse @ coordinates).T
-    return LinearRule.of(gain, theta_mean - gain @ y_mean, error_cov, theta_shape, y_shape, float(mcse))
+    return LinearRule.of(
+        gain, theta_mean - gain @ y_mean, error_cov, theta_shape, y_shape, labels_on(y, -1), float(mcse)
+    )
 
 
 def lmmse_from_moments(
@@ -65,6 +70,9 @@ def lmmse_from_moments(
     if max(theta_centre.ndim, y_centre.ndim) > 1:
         raise InputError("theta_mean and y_mean must each be a number or a vector.")
     entries, readings = theta_centre.size, y_centre.size
+    for name, mean, cov, axis in (("theta", theta_mean, theta_cov, 0), ("y", y_mean, y_cov, -1)):
+        crossed = labels_on(cross_cov, axis)
+        refuse_reordered({f"{name}_mean": labels_on(mean, 0), f"{name}_cov": labels_on(cov, 0), "cross_cov": crossed})
     of_theta, of_y = _block(theta_cov, "theta_cov", entries, entries), _block(y_cov, "y_cov", readings, readings)
     spectrum(of_theta, "theta_cov")
     spectrum(of_y, "y_cov")
@@ -74,7 +82,7 @@ def lmmse_from_moments(
     update = condition(joint.root(), *split_readings(np.eye(entries + readings)[entries:], np.zeros(readings)))
     gain, root = update.gain[:entries], update.root[:entries]
     offset = theta_centre.ravel() - gain @ y_centre.ravel()
-    return LinearRule.of(gain, offset, root @ adjoint(root), theta_centre.shape, y_centre.shape)
+    return LinearRule.of(gain, offset, root @ adjoint(root), theta_centre.shape, y_centre.shape, labels_on(y_mean, 0))
 
 
 def _block(values: ArrayLike, name: str, rows: int, columns: int) -> Array:

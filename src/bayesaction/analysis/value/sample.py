@@ -12,6 +12,7 @@ from bayesaction.analysis.value.learner import Learner
 from bayesaction.arrays import Array, Floats, Mask
 from bayesaction.decisions.digits import spell, with_error
 from bayesaction.errors import InputError, InputTypeError
+from bayesaction.orders import labels_on, refuse_reordered
 from bayesaction.uncertainty.mean_error import mean_error
 from bayesaction.uncertainty.near_optimal import Z_95
 
@@ -80,6 +81,7 @@ def evsi(
     if (tried <= 0).any():
         raise InputError("The sizes must be greater than 0. Running no study is always considered.")
     tried = tried.astype(np.int64) if (tried == tried.round()).all() else tried
+    refuse_reordered({"sizes": tried, "cost": labels_on(cost, 0)})
     costs = finite_numbers([cost(size) for size in tried.tolist()] if callable(cost) else cost, "cost")
     if len(costs) not in (1, len(tried)):
         raise InputError(f"There are {len(tried)} sizes but {len(costs)} costs. Give one for each, or a function.")

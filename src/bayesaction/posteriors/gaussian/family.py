@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from bayesaction.arrays import Array
 from bayesaction.errors import InputError
+from bayesaction.orders import labels_on, refuse_reordered
 from bayesaction.posteriors.gaussian.components import Components
 from bayesaction.posteriors.gaussian.covariance import as_finite, as_numbers, as_variances, spectrum
 from bayesaction.posteriors.weights import from_weights
@@ -29,12 +30,15 @@ class GaussianMixture:
     batch_shape: tuple[int, ...]
     event_shape: tuple[int, ...]
     """() for a scalar θ, else the length of the vector."""
+    labels: Array | None = None
+    """Those of the last axis of a Gaussian's mean, if it had any."""
 
     def __init__(self, weights: ArrayLike, means: ArrayLike, covs: ArrayLike) -> None:
         shares = np.atleast_1d(as_finite(weights, "weights"))
         if shares.dtype.kind == "c" or shares.min() < 0:
             raise InputError("The weights of a mixture must be real, and not negative.")
         shares = from_weights(shares)
+        refuse_reordered({"weights": labels_on(weights, -1), "means": labels_on(means, 0), "covs": labels_on(covs, 0)})
         centres, spreads = as_finite(means, "means"), as_numbers(covs, "covs")
         event = centres.shape[-1:] if centres.ndim > shares.ndim else ()
         if event and spreads.ndim > 1:
@@ -154,6 +158,8 @@ class Gaussian(GaussianMixture):
 
     def __init__(self, mean: ArrayLike, cov: ArrayLike) -> None:
         centre, spread = as_finite(mean, "mean"), as_numbers(cov, "cov")
+        self.labels = labels_on(mean, -1)
+        refuse_reordered({"mean": self.labels, "cov": labels_on(cov, -1)})
         event = spread.shape[-1:] if spread.ndim > 1 else ()
         if event:
             centre = centre if centre.ndim else np.full(event, centre)
