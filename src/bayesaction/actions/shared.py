@@ -10,6 +10,7 @@ from bayesaction.actions.polytope import Polytope
 from bayesaction.actions.ranges import Integers, Interval
 from bayesaction.arrays import Floats
 from bayesaction.errors import InputError, InputTypeError, listing
+from bayesaction.orders import labels_on
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +109,6 @@ def _by_label(values: Any) -> dict[str, Any]:
     """The entries along the first axis, if that is labelled."""
     if hasattr(values, "iloc"):
         return {str(label): values.iloc[place] for place, label in enumerate(values.index)}
-    if getattr(values, "dims", None) and values.dims[0] in values.coords:
-        return dict(zip(map(str, values[values.dims[0]].values), values, strict=True))
+    if (labels := labels_on(values, 0)) is not None:
+        return dict(zip(map(str, labels), values, strict=True))
     return {str(label): each for label, each in values.items()} if isinstance(values, dict) else {}

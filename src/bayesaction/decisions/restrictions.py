@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ class Restrictions:
     def space(self) -> ActionSpace | None:
         return self.actions if isinstance(self.actions, ActionSpace) else None
 
-    @property
+    @cached_property
     def choices(self) -> tuple[Array, list[Any]] | None:
         return None if self.actions is None or self.space else labels_and_values(self.actions)
 
@@ -95,9 +96,8 @@ class Restrictions:
             values = [
                 align(each, "A choice") if hasattr(each, "keys") or hasattr(each, "dims") else each for each in values
             ]
-        numbers = np.array(values) if len({np.shape(each) for each in values}) == 1 else np.array(None)
         kinds = "biufc" if posterior.dtype.kind == "c" else "biuf"
-        if numbers.dtype.kind not in kinds or numbers.shape[1:] != shape or not np.isfinite(numbers).all():
+        if (numbers := _finite_stack(values, shape, kinds)) is None:
             kind = f"vectors shaped {shape}" if shape else "numbers"
             raise InputError(f"The choices for {loss} must be finite {kind}. To name them, pass a dict of name: value.")
         return numbers, labels
@@ -111,6 +111,16 @@ class Restrictions:
                 raise InputError(f"A Simplex needs one axis of cells, but they are shaped {prepared.cells.shape}.")
             return self.space.bind(aligner)
         return self.space.bind(_entry_aligner(prepared, shape)).for_one_vector()
+
+
+def _finite_stack(values: list[Any], shape: tuple[int, ...], kinds: str) -> Array | None:
+    """The values as one array, if each has this shape and holds finite numbers of these dtype kinds."""
+    try:
+        numbers = np.array(values)
+    except ValueError:  # Their shapes differ.
+        return None
+    fits = numbers.dtype.kind in kinds and numbers.shape[1:] == shape and np.isfinite(numbers).all()
+    return numbers if fits else None
 
 
 def _entry_aligner(prepared: Prepared, shape: tuple[int, ...]) -> Aligner:
